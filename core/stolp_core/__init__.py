@@ -1,0 +1,1 @@
+"""Four geometric classifiers on NumPy and numba, usable without the service."""

@@ -1,0 +1,85 @@
+"""How kernels are compiled, cached and loaded.
+
+Every kernel is serial and releases the GIL, so that plain threads spread the work: numba's own thread
+pools abort after a fork or under two callers. There is no `fastmath`, which would break NaN checks and let
+a row score differently alone and in a batch.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar, cast, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from numba.extending import is_jitted
+
+from stolp_core.arrays import layout
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+SCORING: list[Any] = []
+FITTING: list[Any] = []
+
+_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    function.__qualname__ += "_" + _fingerprint(function)
+    return cast(Function, numba.njit(nogil=True, error_model="numpy", no_cpython_wrapper=True)(function))
+
+
+def fitting_kernel(function: Function) -> Function:
+    """Compile a function that training calls. Its annotations are its signature; arrays are C-ordered."""
+    return _register(function, FITTING)
+
+
+def scoring_kernel(function: Function) -> Function:
+    """Compile a function that a stored model calls. Its annotations are its signature too."""
+    return _register(function, SCORING)
+
+
+def load(kernels: list[Any]) -> None:
+    """Compile the kernels now, or read them from the cache, and forbid any later compilation."""
+    for kernel in filter(is_jitted, kernels):
+        hints = get_type_hints(kernel.py_func)
+        signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
+        if signature not in kernel.signatures:
+            kernel.compile(signature)
+        kernel.disable_compile()
+
+
+def _register(function: Function, kernels: list[Any]) -> Function:
+    function.__qualname__ += "_" + _fingerprint(function)
+    kernel = numba.njit(nogil=True, error_model="numpy")(function)
+    if is_jitted(kernel):
+        with suppress(RuntimeError):  # no writable folder: compile at each start
+            kernel.enable_caching()
+    kernels.append(kernel)
+    return cast(Function, kernel)
+
+
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """A hash of all that gets compiled into a function: its file, its helpers and its constants.
+
+    numba names a cache entry after the function and watches only its own file, so the hash goes in the name.
+    """
+    digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
+    for name, value in function.__globals__.items():
+        if is_jitted(value):
+            digest.update(value.py_func.__qualname__.encode())
+        elif name.isupper() and isinstance(value, int | float | np.number):
+            digest.update(repr(value).encode())
+    return digest.hexdigest()[:12]
+
+
+def _numba_type(hint: Any) -> Any:
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    if get_origin(hint) is np.ndarray:
+        dtype, dimensions = layout(hint)
+        return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
+    fields = [_numba_type(field) for field in get_type_hints(hint).values()]
+    return numba.types.BaseTuple.from_types(fields, hint)

@@ -1,0 +1,72 @@
+"""A table in memory: named series of numbers or texts, before any column has a role."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from stolp_core.arrays import Indices, Mask, Vector
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Finite numbers, with NaN for a blank. `quoted` ones came as JSON strings, and as labels stay strings."""
+
+    values: Vector
+    quoted: bool = False
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def type(self) -> Literal["number"]:
+        return "number"
+
+    @property
+    def blanks(self) -> Mask:
+        return np.isnan(self.values)
+
+    @property
+    def distinct(self) -> int:
+        return len(np.unique(self.values[~self.blanks]))
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Texts as positions in `levels`, with -1 for a blank.
+
+    Levels are distinct, sorted, in use, and `cells.tidy`. Dates are spelled in ISO 8601, so that they sort
+    by time; booleans are spelled `false` and `true`.
+    """
+
+    codes: Indices
+    levels: tuple[str, ...]
+    kind: Literal["text", "boolean", "date"] = "text"
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def type(self) -> Literal["category", "date"]:
+        return "date" if self.kind == "date" else "category"
+
+    @property
+    def blanks(self) -> Mask:
+        return self.codes < 0
+
+    @property
+    def distinct(self) -> int:
+        return len(self.levels)
+
+
+Series = Numbers | Texts
+
+
+@dataclass(frozen=True)
+class Table:
+    """One or more series of equal length, by their distinct, tidy names."""
+
+    series: dict[str, Series]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.series.values())))

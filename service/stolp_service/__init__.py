@@ -1,0 +1,1 @@
+"""The Stolp service: HTTP API, model registry, training jobs and command line."""
