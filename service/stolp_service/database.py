@@ -1,0 +1,116 @@
+"""Transactions on SQLite or PostgreSQL, and the migration of either."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Select, create_engine, event, func, make_url, select, text
+from sqlalchemy.orm import Session
+
+Item = TypeVar("Item")
+
+SQLITE_WAIT_SECONDS = 30
+_MIGRATION_LOCK = 0x53746F6C70  # any number that other users of the server are unlikely to lock
+
+
+class Database:
+    """A pool of connections. Make one in each process, after any fork."""
+
+    def __init__(self, url: str) -> None:
+        address = make_url(url)
+        if address.drivername in {"postgres", "postgresql"}:
+            address = address.set(drivername="postgresql+psycopg")
+        self.is_sqlite = address.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            address,
+            hide_parameters=True,
+            pool_pre_ping=not self.is_sqlite,
+            connect_args={"timeout": SQLITE_WAIT_SECONDS} if self.is_sqlite else {},
+        )
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A session whose statements each see all that is committed. What it loads outlives it."""
+        with Session(self.engine) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that commits unless an error leaves it. Keep it short: SQLite has one writer."""
+        with Session(self.engine, expire_on_commit=False) as session, session.begin():
+            if self.is_sqlite:
+                # A transaction that began by reading would fail, not wait, on meeting another writer.
+                session.execute(text("BEGIN IMMEDIATE"))
+            yield session
+
+    def close(self) -> None:
+        """Close the pooled connections."""
+        self.engine.dispose()
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Item]):
+    """One page of a list, and the length of the whole."""
+
+    items: list[Item]
+    total: int
+
+
+def listing(session: Session, query: Select[Item], limit: int, offset: int) -> Listing[Item]:
+    """One page of an ordered query."""
+    total = session.execute(select(func.count()).select_from(query.order_by(None).subquery())).scalar_one()
+    return Listing(list(session.scalars(query.limit(limit).offset(offset))), total)
+
+
+def migrate(database: Database) -> None:
+    """Bring the schema up to date in one transaction. Processes that start together take turns."""
+    if database.is_sqlite:
+        _enable_write_ahead_log(database)
+    with database.write() as session:
+        if not database.is_sqlite:
+            session.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        config = _alembic_config()
+        config.attributes["connection"] = session.connection()
+        command.upgrade(config, "head")
+
+
+def is_migrated(database: Database) -> bool:
+    """Whether the schema is the one that this code expects."""
+    with database.engine.connect() as connection:
+        revision = MigrationContext.configure(connection).get_current_revision()
+    return revision == ScriptDirectory.from_config(_alembic_config()).get_current_head()
+
+
+def _alembic_config() -> Config:
+    config = Config()
+    config.set_main_option("script_location", "stolp_migrations:")
+    return config
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None  # `Database.write` begins transactions itself
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = FULL")
+
+
+def _enable_write_ahead_log(database: Database) -> None:
+    """The mode is kept in the file. Switching to it ignores the busy timeout, so the waiting is done here."""
+    deadline = time.monotonic() + SQLITE_WAIT_SECONDS
+    with closing(database.engine.raw_connection()) as connection:
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)

@@ -1,0 +1,110 @@
+"""Data sets: tables kept in the database, in chunks, so that no commit holds up other writers for long."""
+
+import hashlib
+from datetime import timedelta
+
+import sqlalchemy
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from stolp_core import artifact
+from stolp_core.table import Table
+from stolp_service.database import Database, Listing, listing
+from stolp_service.errors import NotFound
+from stolp_service.keys import Author
+from stolp_service.schema import Chunk, Dataset, Json, now
+from stolp_service.tables import read_table
+
+CHUNK_BYTES = 2**20
+ABANDONED_AFTER = timedelta(hours=6)
+
+
+def create(database: Database, body: bytes, media_type: str | None, author: Author) -> Dataset:
+    """Read a file and store its table, which appears only once all of it is written."""
+    table, warnings = read_table(body, media_type)
+    data = artifact.dump_table(table)
+    starts = range(0, len(data), CHUNK_BYTES)
+    dataset = Dataset(
+        rows=len(table),
+        sha256=hashlib.sha256(body).hexdigest(),
+        columns=_describe_columns(table),
+        warnings=warnings,
+        chunks=len(starts),
+        author=author.name,
+    )
+    _remove_abandoned(database)
+    with database.write() as session:
+        session.add(dataset)
+    for position, start in enumerate(starts):
+        with database.write() as session:
+            session.add(Chunk(dataset=dataset.id, position=position, data=data[start : start + CHUNK_BYTES]))
+    with database.write() as session:
+        dataset.visible = True
+        session.add(dataset)
+    return dataset
+
+
+def get(database: Database, dataset_id: str) -> Dataset:
+    """What is known of a data set, without its rows."""
+    with database.read() as session:
+        return _find(session, dataset_id)
+
+
+def list_datasets(database: Database, limit: int, offset: int) -> Listing[Dataset]:
+    """The data sets, newest first."""
+    query = select(Dataset).where(Dataset.visible).order_by(Dataset.created_at.desc(), Dataset.id)
+    with database.read() as session:
+        return listing(session, query, limit, offset)
+
+
+def load(database: Database, dataset_id: str) -> Table:
+    """A data set's table."""
+    with database.read() as session:
+        dataset = _find(session, dataset_id)
+        chunks = session.scalars(
+            select(Chunk.data).filter_by(dataset=dataset.id).order_by(Chunk.position)
+        ).all()
+    if len(chunks) < dataset.chunks:
+        raise NotFound("The data set was deleted while it was being read.")
+    return artifact.load_table(b"".join(chunks))
+
+
+def delete(database: Database, dataset_id: str) -> None:
+    """Hide a data set, then remove its rows. Versions trained on it keep its id and hash."""
+    with database.write() as session:
+        dataset = _find(session, dataset_id, lock=True)
+        dataset.visible = False
+    _remove(database, dataset)
+
+
+def _find(session: Session, dataset_id: str, lock: bool = False) -> Dataset:
+    query = select(Dataset).where(Dataset.id == dataset_id, Dataset.visible)
+    # An id is letters and digits. Anything else may hold a character that the database rejects.
+    dataset = session.scalar(query.with_for_update() if lock else query) if dataset_id.isalnum() else None
+    if dataset is None:
+        raise NotFound("There is no such data set.")
+    return dataset
+
+
+def _describe_columns(table: Table) -> list[Json]:
+    return [
+        {"name": name, "type": series.type, "missing": int(series.blanks.sum()), "distinct": series.distinct}
+        for name, series in table.series.items()
+    ]
+
+
+def _remove(database: Database, dataset: Dataset) -> None:
+    for position in range(dataset.chunks):
+        with database.write() as session:
+            session.execute(sqlalchemy.delete(Chunk).filter_by(dataset=dataset.id, position=position))
+    with database.write() as session:
+        session.execute(sqlalchemy.delete(Dataset).filter_by(id=dataset.id))
+
+
+def _remove_abandoned(database: Database) -> None:
+    """Finish off the uploads and deletions that a crash interrupted."""
+    query = select(Dataset).where(~Dataset.visible, Dataset.created_at < now() - ABANDONED_AFTER)
+    with database.read() as session:
+        abandoned = session.scalars(query).all()
+    for dataset in abandoned:
+        _remove(database, dataset)

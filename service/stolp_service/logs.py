@@ -1,0 +1,40 @@
+"""Logs as one JSON object a line on standard error, ours and the libraries' alike."""
+
+import logging
+import sys
+import traceback
+
+import structlog
+from structlog.typing import EventDict, Processor, WrappedLogger
+
+
+def configure_logs() -> None:
+    """Route `structlog` and `logging` through one formatter. Call once in each process."""
+    stamps: list[Processor] = [
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso", key="time"),
+    ]
+    formatter = structlog.stdlib.ProcessorFormatter
+    structlog.configure(
+        processors=[*stamps, formatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+        wrapper_class=structlog.stdlib.BoundLogger,
+        cache_logger_on_first_use=True,
+    )
+    rendering = [formatter.remove_processors_meta, _trace_without_values, structlog.processors.JSONRenderer()]
+    handler = logging.StreamHandler()
+    handler.setFormatter(formatter(foreign_pre_chain=stamps, processors=rendering))  # type: ignore[arg-type]
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.getLogger("stolp_service").setLevel(logging.INFO)
+
+
+def _trace_without_values(_logger: WrappedLogger, _level: str, event: EventDict) -> EventDict:
+    """Keep an exception's type and frames but not its message, which may quote an applicant's value."""
+    if not (given := event.pop("exc_info", None)):
+        return event
+    error = sys.exception() if given is True else given[1] if isinstance(given, tuple) else given
+    if isinstance(error, BaseException):
+        frames = traceback.extract_tb(error.__traceback__)
+        event["exception"] = f"{type(error).__module__}.{type(error).__qualname__}"
+        event["frames"] = [f"{frame.filename}:{frame.lineno} in {frame.name}" for frame in frames]
+    return event
