@@ -1,0 +1,64 @@
+"""From a file's bytes to a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stolp_core.cells import Lookup
+from stolp_core.errors import refusal
+from stolp_core.table import Series, Table, Texts
+from stolp_service.tables.records import is_json
+from stolp_service.tables.sheet import Sheet
+
+if TYPE_CHECKING:
+    from stolp_core.model import Model
+
+_UNREAD_FORMATS = {
+    b"PAR1": "a Parquet file",
+    b"PK\x03\x04": "an xlsx workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an xls workbook",
+    b"\x1f\x8b": "a gzip archive",
+}
+
+
+def read_table(body: bytes, media_type: str | None = None) -> tuple[Table, list[str]]:
+    """A data set, with each column's type inferred from its cells, and the warnings."""
+    from stolp_service.tables.series import infer_table
+
+    table, warnings = infer_table(_sheet(body, media_type, ()))
+    return table, list(map(str, warnings))
+
+
+def read_rows(body: bytes, media_type: str | None, model: Model) -> Table:
+    """Rows to score, read by the model's column types, so that a row is read alike in any batch.
+
+    Columns that the model does not use come back blank: only their names matter, as near misses.
+    """
+    from stolp_service.tables.series import read_series
+
+    types: dict[str, str] = {column.name: column.type for column in model.columns.all}
+    sheet = _sheet(body, media_type, list(types))
+    names = Lookup((name, name) for name in sheet.names)
+    if model.id_column:
+        types.setdefault(model.id_column, "category")
+    series: dict[str, Series] = {
+        name: read_series(sheet, name, column_type)
+        for wanted, column_type in types.items()
+        if (name := names.get(wanted))
+    }
+    blank = Texts(np.full(sheet.rows, -1, dtype=np.int64), ())
+    return Table({name: series.get(name, blank) for name in sheet.names})
+
+
+def _sheet(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Sheet:
+    from stolp_service.tables import delimited, structured
+
+    for signature, what in _UNREAD_FORMATS.items():
+        if body.startswith(signature) and b"\0" in body:
+            raise refusal(f"The file is {what}, which is not read. Save the table as CSV or JSON records.")
+    # Nobody's default is text/csv, so it is believed: a header may start with a bracket.
+    as_json = is_json(body) and not (media_type == "text/csv" and body.rstrip()[-1:] not in b"]}")
+    return (structured if as_json else delimited).read(body, wanted)

@@ -1,0 +1,152 @@
+"""What a column's cells mean: inferred from all of them for a data set, or read as a known type."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from stolp_core.arrays import Indices, Mask, Vector
+from stolp_core.cells import BLANK_WORDS, to_text
+from stolp_core.errors import Fault, refuse_any
+from stolp_core.table import Numbers, Series, Table, Texts
+from stolp_service.tables import dates, numbers
+from stolp_service.tables.sheet import Sheet
+
+# With more distinct numbers than this, and few words among them, a column is no list of categories.
+MANY_NUMBERS = 20
+FEW_WORDS = 5
+FEW_WORDS_SHARE = 0.05
+DATE_SAMPLE = 20
+
+_CODE = r"^(?:0[0-9]+|[+-]?[0-9]{16,})$"
+
+
+def infer_table(sheet: Sheet) -> tuple[Table, list[Fault]]:
+    """Every column with the type that its cells show, and the warnings."""
+    mark = numbers.evident_mark(sheet)
+    warnings = list(sheet.warnings)
+    series = {}
+    for name in sheet.names:
+        cells = _stripped(sheet.column(name))
+        found = _infer(cells, name, mark, warnings)
+        if isinstance(found, Numbers) and sheet.separator is None and cells.dtype == pl.String:
+            found = replace(found, quoted=True)
+        series[name] = found
+    return Table(series), warnings
+
+
+def read_series(sheet: Sheet, name: str, column_type: str) -> Series:
+    """A column as a number, a date or a category. No cell's reading depends on another cell."""
+    cells = _stripped(sheet.column(name))
+    if column_type == "number":
+        values, strays = numbers.parse(cells, numbers.usual_mark(sheet))
+        refuse_any(numbers.faults(cells, strays, name))
+        return Numbers(values)
+    texts = _texts(cells)
+    if column_type == "date":
+        texts, faults = _dates(texts, name, None)
+        refuse_any(faults)
+    return texts
+
+
+def _stripped(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars() if cells.dtype == pl.String else cells
+
+
+def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault]) -> Series:
+    values, strays = numbers.parse(cells, mark)
+    if cells.dtype != pl.String:
+        refuse_any(numbers.faults(cells, strays, name))
+        return Numbers(values)
+    counted = np.count_nonzero(~np.isnan(values))
+    if not strays.any() and not counted:
+        return _texts(cells) if (cells != "").any() else Numbers(values)
+    if (row := _first_code(cells)) and _are_figures(cells, strays):
+        message = "A leading zero, or more digits than a number holds, makes this a column of categories."
+        warnings.append(Fault(message, name, row))
+        return _texts(cells)
+    if not strays.any():
+        return Numbers(values)
+    if _are_figures(cells, strays) or (not row and _are_dirt(cells, values, strays)):
+        refuse_any(numbers.faults(cells, strays, name))
+    if counted >= strays.sum():
+        message = (
+            f"Text among the numbers makes this a column of categories. Cells with text: {strays.sum()}."
+        )
+        warnings.append(Fault(message, name, int(strays.argmax()) + 1))
+    return _refined(_texts(cells), name, warnings)
+
+
+def _first_code(cells: pl.Series) -> int | None:
+    """The first row whose digits a float would not give back."""
+    for position in cells.str.contains(_CODE).arg_true():
+        digits = cells[position].lstrip("+-")
+        if digits[0] == "0" or float(digits) >= numbers.LARGEST_EXACT:
+            return int(position) + 1
+    return None
+
+
+def _are_figures(cells: pl.Series, strays: Mask) -> bool:
+    """Whether every stray cell is a number to a person. The first one settles it for most columns."""
+    if not strays.any():
+        return True
+    first = cells.slice(int(strays.argmax()), 1)
+    return numbers.formatted(first).all() and numbers.formatted(cells.filter(strays)).all()
+
+
+def _are_dirt(cells: pl.Series, values: Vector, strays: Mask) -> bool:
+    """Whether the stray cells are a few faults in a column of amounts."""
+    found = values[~np.isnan(values)]
+    if len(np.unique(found)) <= MANY_NUMBERS:
+        return False
+    words = cells.filter(strays)
+    words = words.filter(~numbers.formatted(words))
+    return words.n_unique() <= FEW_WORDS or len(words) <= FEW_WORDS_SHARE * len(found)
+
+
+def _texts(cells: pl.Series) -> Texts:
+    if cells.dtype != pl.String:
+        values, positions = np.unique(cells.to_numpy(), return_inverse=True)
+        return _recoded(positions, list(map(to_text, values.tolist())))
+    distinct = cells.unique()
+    positions = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    return _recoded(positions, list(map(to_text, distinct.to_list())))
+
+
+def _recoded(positions: Indices, spellings: Sequence[str]) -> Texts:
+    """The series of `spellings[position]`, in which -1 and the empty text are blanks."""
+    levels = tuple(sorted(set(spellings) - {""}))
+    code_of = {level: code for code, level in enumerate(levels)}
+    codes = np.array([*(code_of.get(spelling, -1) for spelling in spellings), -1], dtype=np.int64)
+    return Texts(codes[positions], levels)
+
+
+def _refined(texts: Texts, name: str, warnings: list[Fault]) -> Texts:
+    """The texts as booleans or dates, if they all are."""
+    if all(level.lower() in ("false", "true") for level in texts.levels):
+        return replace(_recoded(texts.codes, [level.lower() for level in texts.levels]), kind="boolean")
+    filled = [level for level in texts.levels if level.lower() not in BLANK_WORDS]
+    sample = filled[:: len(filled) // DATE_SAMPLE + 1]
+    if 2 * sum(map(dates.is_spelled_as_date, sample)) <= len(sample):
+        return texts
+    found, faults = _dates(texts, name, dates.evident_order(filled))
+    if fault := next(faults, None):
+        warnings.append(replace(fault, message=f"{fault.message} The column was read as categories."))
+        return texts
+    return found
+
+
+def _dates(texts: Texts, name: str, order: dates.Order | None) -> tuple[Texts, Iterator[Fault]]:
+    """The texts as dates, and the faults of those that are none."""
+    spellings = [""] * len(texts.levels)
+    causes = {}
+    for code, level in enumerate(texts.levels):
+        try:
+            if level.lower() not in BLANK_WORDS:
+                spellings[code] = dates.to_iso(level, order)
+        except ValueError as error:
+            causes[code] = str(error)
+    failed = np.flatnonzero(np.isin(texts.codes, list(causes)))
+    faults = (Fault(causes[texts.codes[position]], name, int(position) + 1) for position in failed)
+    return replace(_recoded(texts.codes, spellings), kind="date"), faults

@@ -1,0 +1,73 @@
+"""JSON records as a sheet: a column for each key."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import polars as pl
+
+from stolp_core.cells import Lookup, tidy, to_text
+from stolp_core.errors import Fault, refusal, refuse_any
+from stolp_service.tables.numbers import LARGEST_EXACT
+from stolp_service.tables.records import json_records
+from stolp_service.tables.sheet import Sheet, check_distinct, check_size
+
+Record = dict[str, object]
+
+
+def read(body: bytes, wanted: Sequence[str]) -> Sheet:
+    """The records' cells. A `wanted` name is matched in each record alone."""
+    records = json_records(body)
+    keys = dict.fromkeys(chain.from_iterable(records))
+    check_size(len(records), len(keys))
+    if any(key != tidy(key) for key in keys):
+        records = [_tidied(record, row) for row, record in enumerate(records, 1)]
+    names = list(dict.fromkeys(map(tidy, keys)))
+    if not names or "" in names:
+        raise refusal("Every value in a record needs a name, and there must be at least one.")
+    lacking = [row for row, record in enumerate(records, 1) if len(record) < len(names)]
+    warnings = []
+    if lacking and wanted:
+        records = [_matched(record, wanted) for record in records]
+        names = list(dict.fromkeys(chain.from_iterable(records)))
+    elif lacking:
+        name = next(name for name in names if name not in records[lacking[0] - 1])
+        message = f"An absent key was read as a blank. Records that lack a key: {len(lacking)}."
+        warnings.append(Fault(message, name, lacking[0]))
+
+    def column(name: str) -> pl.Series:
+        if lacking and name in wanted:
+            refuse_any(
+                Fault("The record lacks this key. Send null for a blank.", name, row)
+                for row in lacking
+                if name not in records[row - 1]
+            )
+        return _series([record.get(name) for record in records], name)
+
+    return Sheet(names, len(records), column, warnings=warnings)
+
+
+def _tidied(record: Record, row: int) -> Record:
+    names = list(map(tidy, record))
+    check_distinct(names, row)
+    return dict(zip(names, record.values(), strict=True))
+
+
+def _matched(record: Record, wanted: Sequence[str]) -> Record:
+    keys = Lookup((key, key) for key in record)
+    return record | {name: record[key] for name in wanted if (key := keys.get(name))}
+
+
+def _series(values: list[object], name: str) -> pl.Series:
+    """Floats if the values are all JSON numbers that a float holds exactly, else texts."""
+    types = set(map(type, values)) - {type(None)}
+    if types <= {str}:
+        return pl.Series(values, dtype=pl.String).fill_null("")
+    if types <= {int, float} and all(abs(value) <= LARGEST_EXACT for value in values if type(value) is int):
+        return pl.Series(values, dtype=pl.Float64, strict=False)
+    texts = []
+    for row, value in enumerate(values, 1):
+        try:
+            texts.append(to_text(value))
+        except ValueError as error:
+            raise refusal(str(error), name, row) from None
+    return pl.Series(texts, dtype=pl.String)
