@@ -10,7 +10,7 @@ from stolp_core.arrays import Indices, Mask, Vector
 
 @dataclass(frozen=True)
 class Numbers:
-    """Finite numbers, with NaN for a blank. `quoted` ones came as JSON strings, and as labels stay strings."""
+    """Finite numbers, with NaN for a blank. `quoted` ones came as JSON strings; as labels they stay so."""
 
     values: Vector
     quoted: bool = False

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -65,7 +64,6 @@ class Params:
                 yield Fault(objection, f"params.{one.name}")
 
 
-@cache
 def declared(params: type[Params]) -> tuple[Declared, ...]:
     """The parameters of a `Params` class."""
     hints = get_type_hints(params)

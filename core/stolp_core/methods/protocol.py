@@ -27,7 +27,7 @@ class Sample:
     caps: Vector  # (coordinates,)
     sources: Indices  # (coordinates,) the column of each coordinate, ascending
     labels: Indices  # (rows,) the class, or UNLABELLED
-    classes: int  # 0 when no row is labelled, else 2 or more
+    classes: int  # 0 when no row is labelled; 1 only beside unlabelled rows
     weights: Vector  # (rows,) a weight of 2 is a repeated row
     rows: Indices  # (rows,) the place in the user's table, from 0
     cells: Matrix  # (rows, columns) the unscaled values, for `Legend.values`
@@ -80,7 +80,7 @@ class Legend(Protocol):
 
 
 class Fitted(Protocol):
-    """What a method has learned: a frozen dataclass of typed arrays and JSON values, stored field by field."""
+    """What a method has learned: a frozen dataclass of typed arrays and JSON values, stored as it is."""
 
     def judge(self, points: Matrix) -> Verdict:
         """Answer for points of shape (rows, coordinates)."""

@@ -1,0 +1,1 @@
+"""What a lender needs beyond a probability."""

@@ -1,0 +1,25 @@
+"""The scorecard scale: points = base_points + pdo / ln 2 * ln(odds / base_odds), with odds of good to bad."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from stolp_core.arrays import Indices, Vector
+
+LEAST_PROBABILITY = 1e-6
+
+
+@dataclass(frozen=True)
+class PointsScale:
+    """`base_points` at `base_goods_per_bad` goods to one bad; `pdo` more points double the odds."""
+
+    base_points: float = 600.0
+    base_goods_per_bad: float = 50.0
+    pdo: float = 20.0
+
+    def points(self, probability: Vector) -> Indices:
+        """Whole points for the probability of the bad class. Higher is safer."""
+        bad = probability.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+        doublings = np.log((1 - bad) / bad / self.base_goods_per_bad) / math.log(2)
+        return np.rint(self.base_points + self.pdo * doublings).astype(np.int64)

@@ -1,0 +1,131 @@
+"""A trained model: scale, then method, then calibration. Every score takes this one path."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from stolp_core.arrays import Mask, Matrix, Vector
+from stolp_core.calibration import Calibration
+from stolp_core.cells import Cell, Label
+from stolp_core.columns import Columns
+from stolp_core.credit.points import LEAST_PROBABILITY
+from stolp_core.errors import require
+from stolp_core.identity import Identity
+from stolp_core.legend import Legend
+from stolp_core.methods.protocol import Fitted, Json, Page
+from stolp_core.scales.scale import Scale
+from stolp_core.table import Table
+from stolp_core.target import Target
+
+OwnFitted = TypeVar("OwnFitted", bound=Fitted, covariant=True)
+
+
+class Predictions(NamedTuple):
+    """Answers by row. A clustering has `similarity`, and labels that number its clusters from 1."""
+
+    labels: list[Label]
+    probabilities: Matrix | None  # (rows, classes)
+    probability: Vector | None  # of the positive class, where there is one
+    similarity: Vector | None
+    new_class: Mask | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a model came to be. `metrics` are from held-out rows, and None if there were too few."""
+
+    rows: int
+    seed: int
+    metrics: Json | None = None
+    selection: Json | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Trained(Generic[OwnFitted]):
+    """Immutable, and safe to share among threads. The type argument tells a file what `fitted` holds."""
+
+    method: str
+    params: Json
+    target: Target
+    identity: Identity | None
+    scale: Scale
+    fitted: OwnFitted
+    calibration: Calibration
+    report: Report
+
+    @property
+    def columns(self) -> Columns:
+        return self.scale.columns
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.target.classes
+
+    @property
+    def positive_class(self) -> Label | None:
+        return None if self.target.positive is None else self.classes[self.target.positive]
+
+    @property
+    def id_column(self) -> str | None:
+        return None if self.identity is None else self.identity.name
+
+    def ids_of_records(self, records: Sequence[Mapping[str, object]]) -> list[Cell] | None:
+        return None if self.identity is None else self.identity.of_records(records)
+
+    def ids_of_table(self, table: Table) -> list[Cell] | None:
+        return None if self.identity is None else self.identity.of_table(table)
+
+    def predict(self, cells: Matrix) -> Predictions:
+        """Answer for cells of shape (rows, columns), as `columns` encodes them."""
+        verdict = self.fitted.judge(self.scale.apply(cells))
+        if not self.classes:
+            assert verdict.labels is not None
+            return Predictions([*(verdict.labels + 1).tolist()], None, None, verdict.similarity, None)
+        probabilities = self.calibration.probabilities(verdict.margins)
+        by_paper = self.params["variant"] == "published"
+        chosen = verdict.labels if by_paper and verdict.labels is not None else probabilities.argmax(axis=1)
+        probability = None
+        if self.target.positive is not None:
+            probabilities.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY, out=probabilities)
+            probability = probabilities[:, self.target.positive].copy()
+        labels = [self.classes[place] for place in chosen.tolist()]
+        return Predictions(labels, probabilities, probability, None, verdict.new_class)
+
+    def structure(self, page: Page) -> Json:
+        """What the method has learned, in the user's names and units."""
+        return self.fitted.structure(Legend(self.scale, self.classes), page)
+
+    def describe(self) -> Json:
+        """All about the model but its structure, as JSON values."""
+        return {
+            "method": self.method,
+            "params": self.params,
+            "scale": self.scale.name,
+            "columns": [column.describe() for column in self.columns.all],
+            "target": self.target.name,
+            "classes": list(self.classes),
+            "positive_class": self.positive_class,
+            "id_column": self.id_column,
+            "rows": self.report.rows,
+            "seed": self.report.seed,
+            "summary": self.fitted.summary(),
+            "metrics": self.report.metrics,
+            "selection": self.report.selection,
+            "warnings": list(self.report.warnings),
+        }
+
+    def check(self) -> None:
+        """Refuse a model whose parts do not fit together, before any kernel reads them."""
+        classes = len(self.classes)
+        require(self.target.positive is None or (classes == 2 and self.target.positive in (0, 1)), "classes")
+        require(len(self.calibration.offsets) == classes, "calibration's offsets")
+        self.scale.check()
+        self.fitted.check(len(self.columns), len(self.scale.curves), classes)
+        answer = self.predict(np.full((1, len(self.columns)), np.nan))
+        require(answer.probabilities is None or np.isfinite(answer.probabilities).all(), "numbers")
+
+
+Model = Trained[Fitted]

@@ -1,0 +1,178 @@
+"""A frozen scale: from a row's cells to the coordinates that a method sees.
+
+Whatever its name, a scale is a list of curves, one a coordinate, and so one kernel applies them all.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from stolp_core.arrays import Indices, Matrix, Vector
+from stolp_core.columns import Column, Columns
+from stolp_core.errors import require
+from stolp_core.kernels import scoring_kernel, subroutine
+from stolp_core.methods.params import ScaleName
+
+# A cell's state is its place in `Curve.states`: blank, then a number's special values in order,
+# or a category's unseen state and its levels.
+BLANK_STATE = 0
+UNSEEN_STATE = 1
+FIRST_LEVEL_STATE = 2
+ORDINARY = -1
+LARGEST_COORDINATE = 1e18
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One coordinate as a function of one column.
+
+    An ordinary number is interpolated between `knots`, and goes on at `slope` beyond the ends. Any other cell
+    takes its entry in `states`. `kind` says how to read the coordinate; `subject` is the state that an
+    indicator marks, or the class that evidence is for when there are more than two.
+    """
+
+    source: int
+    kind: Literal["linear", "rank", "evidence", "indicator", "code"]
+    states: Vector
+    knots: Vector
+    heights: Vector
+    slope: float = 0.0
+    cap: float | None = None  # the distance between two different codes
+    subject: int | None = None
+
+
+class Packed(NamedTuple):
+    """Curves laid end to end. Each `*_starts` has one entry more than there are owners."""
+
+    categorical: Indices
+    special_starts: Indices
+    specials: Vector
+    sources: Indices
+    slopes: Vector
+    knot_starts: Indices
+    knots: Vector
+    heights: Vector
+    state_starts: Indices
+    states: Vector
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Curves in the order of their columns."""
+
+    name: ScaleName
+    columns: Columns
+    curves: tuple[Curve, ...]
+
+    def apply(self, cells: Matrix) -> Matrix:
+        """Coordinates of shape (rows, curves), for cells of shape (rows, columns)."""
+        return _apply(cells, *self.packed)
+
+    @cached_property
+    def caps(self) -> Vector:
+        return np.array([np.inf if curve.cap is None else curve.cap for curve in self.curves])
+
+    @cached_property
+    def packed(self) -> Packed:
+        special_starts, specials = _joined([np.array(column.special_values) for column in self.columns.all])
+        knot_starts, knots = _joined([curve.knots for curve in self.curves])
+        state_starts, states = _joined([curve.states for curve in self.curves])
+        return Packed(
+            categorical=np.array([column.type == "category" for column in self.columns.all], dtype=np.int64),
+            special_starts=special_starts,
+            specials=specials,
+            sources=np.array([curve.source for curve in self.curves], dtype=np.int64),
+            slopes=np.array([curve.slope for curve in self.curves], dtype=np.float64),
+            knot_starts=knot_starts,
+            knots=knots,
+            heights=np.concatenate([curve.heights for curve in self.curves]),
+            state_starts=state_starts,
+            states=states,
+        )
+
+    def check(self) -> None:
+        """Refuse curves that would send the kernel outside its arrays."""
+        require(self.curves, "scale's curves")
+        for curve in self.curves:
+            require(0 <= curve.source < len(self.columns), "scale's columns")
+            require(len(curve.states) == count_states(self.columns.all[curve.source]), "scale's states")
+            require(len(curve.knots) == len(curve.heights) > 0, "scale's knots")
+            numbers = np.concatenate([curve.states, curve.knots, curve.heights])
+            require(np.isfinite(numbers).all() and (np.diff(curve.knots) > 0).all(), "scale's values")
+        require((np.diff(self.packed.sources) >= 0).all(), "scale's columns")
+
+
+def count_states(column: Column) -> int:
+    return (
+        FIRST_LEVEL_STATE + len(column.levels)
+        if column.type == "category"
+        else 1 + len(column.special_values)
+    )
+
+
+def states_of(column: Column, cells: Vector) -> Indices:
+    """The state of each of a column's cells, or `ORDINARY`."""
+    if column.type == "category":
+        return np.where(np.isnan(cells), BLANK_STATE, cells + FIRST_LEVEL_STATE).astype(np.int64)
+    states = np.where(np.isnan(cells), BLANK_STATE, ORDINARY)
+    for state, value in enumerate(column.special_values, 1):
+        states[cells == value] = state
+    return states
+
+
+def _joined(parts: list[Vector]) -> tuple[Indices, Vector]:
+    return np.cumsum([0, *map(len, parts)]), np.concatenate(parts, dtype=np.float64)
+
+
+@subroutine
+def knot_below(knots: Vector, first: int, count: int, value: float) -> int:
+    """The last of `count` knots from `first` that is at most `value`, or `first`. It does not branch."""
+    while count > 1:
+        half = count >> 1
+        first += half if knots[first + half] <= value else 0
+        count -= half
+    return first
+
+
+@scoring_kernel
+def _apply(
+    cells: Matrix,
+    categorical: Indices,
+    special_starts: Indices,
+    specials: Vector,
+    sources: Indices,
+    slopes: Vector,
+    knot_starts: Indices,
+    knots: Vector,
+    heights: Vector,
+    state_starts: Indices,
+    states: Vector,
+) -> Matrix:
+    points = np.empty((len(cells), len(sources)))
+    for row in range(len(cells)):
+        for curve in range(len(sources)):
+            column = sources[curve]
+            cell = cells[row, column]
+            state = ORDINARY
+            if np.isnan(cell):
+                state = BLANK_STATE
+            elif categorical[column]:
+                state = int(cell) + FIRST_LEVEL_STATE
+            else:
+                for special in range(special_starts[column], special_starts[column + 1]):
+                    if specials[special] == cell:
+                        state = 1 + special - special_starts[column]
+            if state != ORDINARY:
+                points[row, curve] = states[state_starts[curve] + state]
+                continue
+            first, end = knot_starts[curve], knot_starts[curve + 1]
+            knot = knot_below(knots, first, end - first, cell)
+            past = cell - knots[knot]
+            if past < 0 or knot == end - 1:
+                rise = min(max(past * slopes[curve], -LARGEST_COORDINATE), LARGEST_COORDINATE)
+            else:
+                rise = past / (knots[knot + 1] - knots[knot]) * (heights[knot + 1] - heights[knot])
+            points[row, curve] = heights[knot] + rise
+    return points

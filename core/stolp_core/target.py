@@ -1,0 +1,55 @@
+"""The classes of a table, and which of them is the adverse one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stolp_core.arrays import Indices
+from stolp_core.cells import Label, Lookup, plain, to_text
+from stolp_core.errors import refusal
+from stolp_core.methods.protocol import UNLABELLED
+from stolp_core.table import Numbers, Series
+
+MAX_CLASSES = 100
+
+
+@dataclass(frozen=True)
+class Target:
+    """The classes, sorted; none for a clustering. `positive` is the place of the adverse one, if known."""
+
+    name: str | None = None
+    classes: tuple[Label, ...] = ()
+    positive: int | None = None
+
+
+def read_labels(series: Series, rows: Indices) -> tuple[tuple[Label, ...], Indices]:
+    """The classes among the given rows, in the type they had in the data, and each row's place among them."""
+    labelled = ~series.blanks[rows]
+    values = (series.values if isinstance(series, Numbers) else series.codes)[rows]
+    distinct, places = np.unique(values[labelled], return_inverse=True)
+    if len(distinct) > MAX_CLASSES:
+        raise refusal(
+            f"A target may have {MAX_CLASSES} classes, and this has {len(distinct):,} different values. "
+            "Is it an amount or an identifier?",
+            "target",
+        )
+    labels = np.full(len(rows), UNLABELLED)
+    labels[labelled] = places
+    if isinstance(series, Numbers):
+        return tuple(map(to_text if series.quoted else plain, distinct.tolist())), labels
+    levels = [series.levels[code] for code in distinct]
+    return tuple(level == "true" if series.kind == "boolean" else level for level in levels), labels
+
+
+def find_positive(classes: tuple[Label, ...], stated: Label | None, usual: Label | None) -> int | None:
+    """The adverse class of two: as stated, else as usual for this model, else 1 or true. Never a guess."""
+    places = Lookup((to_text(label), place) for place, label in enumerate(classes))
+    if stated is not None and places.get(to_text(stated)) is None:
+        known = ", ".join(map(to_text, classes)) or "none, as no row is labelled"
+        raise refusal(f"This is not one of the target's classes: {known}.", "positive_class")
+    if len(classes) != 2:
+        return None
+    for label in (stated, usual):
+        if label is not None and (place := places.get(to_text(label))) is not None:
+            return place
+    return 1 if tuple(places.exact) in {("0", "1"), ("false", "true")} else None
