@@ -1,0 +1,36 @@
+"""Request bodies, each read within a limit."""
+
+from flask import request
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
+
+from stolp_core.errors import refusal
+
+MEBIBYTE = 2**20
+MAX_JSON_BYTES = 1 * MEBIBYTE
+MAX_PREDICT_BYTES = 64 * MEBIBYTE
+MAX_UPLOAD_BYTES = 1024 * MEBIBYTE
+
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+FORM = {"schema": {"type": "object", "properties": {"file": BINARY["schema"]}, "required": ["file"]}}
+
+
+def read_body(limit: int) -> bytes:
+    """The whole body, whatever its Content-Type."""
+    # Werkzeug cuts a chunked body at its maximum without a word. The spare byte shows that it did.
+    request.max_content_length = limit + 1
+    if (request.content_length or 0) > limit or len(body := request.get_data(cache=False)) > limit:
+        raise RequestEntityTooLarge(f"The body is larger than this route's limit, {limit // MEBIBYTE} MiB.")
+    if len(body) < (request.content_length or 0):
+        raise ClientDisconnected("The body is shorter than its Content-Length.")
+    return body
+
+
+def read_file(limit: int) -> tuple[bytes, str | None]:
+    """A file and its media type: the body itself, or the one file of a multipart form."""
+    if request.mimetype != "multipart/form-data":
+        return read_body(limit), request.mimetype or None
+    request.max_content_length = limit
+    files = [file for _, file in request.files.items(multi=True)]
+    if len(files) != 1:
+        raise refusal("A form must hold exactly one file, as in curl -F file=@loans.csv.", "file")
+    return files[0].read(), files[0].mimetype or None

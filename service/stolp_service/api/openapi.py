@@ -1,0 +1,66 @@
+"""The routes, and their description: /openapi.json, /docs and the file openapi.yaml."""
+
+import json
+from http import HTTPStatus
+from importlib.metadata import version
+
+import flask_smorest
+import yaml
+from flask import Flask
+from flask_swagger_ui import get_swaggerui_blueprint
+
+from stolp_service.api import (
+    datasets,
+    jobs,
+    keys,
+    models,
+    operations,
+    predictions,
+    problems,
+    training,
+    versions,
+)
+
+RESOURCES = (datasets, training, jobs, predictions, models, versions, keys, operations)
+INTRODUCTION = """\
+Train, version and serve geometric classifiers: upload a table, train a model on it, and score rows.
+
+Send `Authorization: Bearer KEY`. Each operation's `x-role` is the least role that may call it: `scorer`,
+then `modeller`, then `admin`. Errors are RFC 9457 problem documents.
+"""
+
+
+class Api(flask_smorest.Api):  # type: ignore[misc]
+    """Describes errors as problem documents."""
+
+    def _register_responses(self) -> None:
+        titles = {status.name: status.phrase for status in HTTPStatus if status >= 400}
+        # Python renamed this status in 3.13, and the description must not depend on the interpreter.
+        titles |= {"UNPROCESSABLE_ENTITY": "Invalid content", "UNPROCESSABLE_CONTENT": "Invalid content"}
+        for name, title in (titles | {"DEFAULT_ERROR": "Any other problem"}).items():
+            content = {problems.MEDIA_TYPE: {"schema": problems.ProblemSchema}}
+            self.spec.components.response(name, {"description": title, "content": content}, lazy=True)
+
+
+def publish(app: Flask) -> Api:
+    """Register every resource, and the pages that describe them."""
+    app.config.update(
+        API_TITLE="Stolp", API_VERSION=version("stolp"), OPENAPI_VERSION="3.1.0", OPENAPI_URL_PREFIX="/"
+    )
+    app.url_map.strict_slashes = False  # /docs answers without a redirect
+    api = Api(app, spec_kwargs={"info": {"description": INTRODUCTION}, "security": [{"key": []}]})
+    api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
+    for resource in RESOURCES:
+        api.register_blueprint(resource.blueprint)
+    # Swagger UI's default layout would load a validator's badge from the internet.
+    page = {"app_name": "Stolp API", "layout": "BaseLayout", "validatorUrl": None, "showExtensions": True}
+    app.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.json", page))
+    return api
+
+
+def render() -> str:
+    """The text of openapi.yaml."""
+    described = json.dumps(publish(Flask(__name__)).spec.to_dict())
+    # Through JSON, so that shared parts are written out and not as YAML anchors.
+    described = described.replace("UNPROCESSABLE_CONTENT", "UNPROCESSABLE_ENTITY")
+    return yaml.safe_dump(json.loads(described), sort_keys=False, allow_unicode=True, width=110)

@@ -1,0 +1,56 @@
+"""Fitted models kept in memory. A version never changes, so an entry is never stale."""
+
+import io
+import threading
+import zipfile
+from collections import OrderedDict
+
+import structlog
+
+from stolp_core import artifact
+from stolp_core.errors import InputError
+from stolp_core.model import Model
+from stolp_service.database import Database
+from stolp_service.errors import Unavailable
+from stolp_service.schema import Artifact
+
+log = structlog.get_logger(__name__)
+
+CAPACITY_BYTES = 512 * 2**20
+
+
+class ModelCache:
+    """Models by version id. Past the capacity the least recently used go, but never the newest."""
+
+    def __init__(self, database: Database, capacity: int = CAPACITY_BYTES) -> None:
+        self._database = database
+        self._capacity = capacity
+        self._entries: OrderedDict[str, tuple[Model, int]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, version_id: str) -> Model:
+        """The version's model, read from the database if it is not held."""
+        with self._lock:
+            if version_id in self._entries:
+                self._entries.move_to_end(version_id)
+                return self._entries[version_id][0]
+        entry = self._load(version_id)  # outside the lock, so that other models go on scoring
+        with self._lock:
+            self._entries[version_id] = entry
+            held = sum(size for _, size in self._entries.values())
+            while held > self._capacity and len(self._entries) > 1:
+                _, (_, size) = self._entries.popitem(last=False)
+                held -= size
+        return entry[0]
+
+    def _load(self, version_id: str) -> tuple[Model, int]:
+        """The model and its size, taken as that of its file unpacked."""
+        with self._database.read() as session:
+            data = session.get_one(Artifact, version_id).data
+        try:
+            model, _ = artifact.load(data)
+        except InputError as error:
+            log.error("stored model unreadable", version_id=version_id)
+            raise Unavailable(f"The stored version cannot be loaded. {error}") from error
+        with zipfile.ZipFile(io.BytesIO(data)) as file:
+            return model, sum(member.file_size for member in file.infolist())
