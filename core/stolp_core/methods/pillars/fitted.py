@@ -1,0 +1,113 @@
+"""A fitted set of pillars: what is stored, how it answers and how it is told."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+
+from stolp_core.arrays import Indices, Mask, Matrix, Vector
+from stolp_core.errors import require
+from stolp_core.methods.distances import EDGE, DistanceName, Frame
+from stolp_core.methods.pillars.params import MAX_PILLARS
+from stolp_core.methods.pillars.scoring import Scorer
+from stolp_core.methods.pillars.stopping import peaks
+from stolp_core.methods.protocol import Json, Legend, Page, Verdict
+from stolp_core.methods.votes import Votes
+
+
+@dataclass(frozen=True)
+class Pillars:
+    """The pillars, in the order they were chosen."""
+
+    distance: DistanceName
+    origin: Vector  # (coordinates,) with `unit` and `caps`, the frame
+    unit: float
+    caps: Vector
+    classes: int  # 0 for a clustering
+    points: Matrix  # (pillars, coordinates)
+    labels: Indices  # (pillars,) zeros in a clustering
+    rows: Indices  # (pillars,) the place in the user's table, from 0
+    cells: Matrix  # (pillars, columns)
+    members: Indices  # (pillars,) how many training rows are nearest to each
+    new_class: Mask  # (pillars,)
+    votes: Matrix  # (0, pillars) under the rule `nearest`
+    intercepts: Vector
+    reach: float
+    curve: Matrix  # (pillars grown, 2) Q and G after each, kept or not
+    stop: str
+    rival_distance: float | None  # r*, in the scale's units
+    fris_compactness: float
+    notes: list[str]
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        frame = Frame(self.origin, self.unit, self.caps, self.distance)
+        pillars = frame.targets(frame.place(self.points))
+        return Scorer(
+            frame, pillars, self.labels, self.classes, Votes(self.votes, self.intercepts), self.reach
+        )
+
+    @cached_property
+    def _has_new_class(self) -> bool:
+        return bool(self.new_class.any())
+
+    def judge(self, points: Matrix) -> Verdict:
+        margins, nearest, similarity = self._scorer.answer(points)
+        if not self.classes:
+            return Verdict(margins, nearest, similarity)
+        new_class = self.new_class[nearest] if self._has_new_class else None
+        return Verdict(margins, self.labels[nearest], None, new_class)
+
+    def summary(self) -> Json:
+        return {
+            "pillars": len(self.rows),
+            "rule": "votes" if len(self.votes) else "nearest",
+            "stop": self.stop,
+            "quality": float(self.curve[len(self.rows) - 1, 0]),
+            "fris_compactness": self.fris_compactness,
+            "rival_distance": self.rival_distance,
+            "new_classes": int(self.new_class.sum()),
+        }
+
+    def warnings(self) -> list[str]:
+        return list(self.notes)
+
+    def structure(self, legend: Legend, page: Page) -> Json:
+        shown = np.arange(len(self.rows)) if page.row is None else np.flatnonzero(self.rows == page.row - 1)
+        first = max(self.classes, 2)
+        return {
+            "total": len(self.rows),
+            "pillars": [self._tell(pillar, legend) for pillar in shown[page.offset :][: page.limit].tolist()],
+            "curve": [
+                {"pillars": size, "quality": quality, "compactness": compactness}
+                for size, (quality, compactness) in enumerate(self.curve[first - 1 :].tolist(), first)
+            ],
+            "peaks": peaks(self.curve[:, 1].tolist(), self.classes) if self.stop == "compactness" else [],
+            "fris_compactness": self.fris_compactness,
+        }
+
+    def _tell(self, pillar: int, legend: Legend) -> Json:
+        told = {
+            "row": int(self.rows[pillar]) + 1,
+            "cluster": pillar + 1,
+            "class": legend.label(int(self.labels[pillar])) if self.classes else None,
+            "members": int(self.members[pillar]),
+            "new_class": bool(self.new_class[pillar]),
+            "values": legend.values(self.cells[pillar]),
+        }
+        return told | {"votes": self.votes[:, pillar].tolist()} if len(self.votes) else told
+
+    def check(self, columns: int, coordinates: int, classes: int) -> None:
+        count, voting = len(self.rows), len(self.votes)
+        per_pillar = (self.labels, self.members, self.new_class)
+        require(0 < count <= MAX_PILLARS and all(len(part) == count for part in per_pillar), "pillars")
+        require(self.points.shape == (count, coordinates) and self.cells.shape == (count, columns), "pillars")
+        require(self.classes == classes and set(self.labels.tolist()) == set(range(classes or 1)), "classes")
+        require(len(self.origin) == len(self.caps) == coordinates and (self.caps >= 0).all(), "coordinates")
+        require(self.distance in get_args(DistanceName) and 0 < self.unit < np.inf, "distances")
+        require(voting in (0, 1 if classes == 2 else classes) and self.votes.shape[1] == count, "votes")
+        require(len(self.intercepts) == voting and 0 <= self.reach <= EDGE**2, "votes")
+        require(len(self.curve) >= count and self.curve.shape[1] == 2, "curves")
+        numbers = (self.origin, self.points, self.votes, self.intercepts, self.curve)
+        require(all(np.isfinite(part).all() for part in numbers), "numbers")

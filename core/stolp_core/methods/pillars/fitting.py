@@ -1,0 +1,101 @@
+"""FRiS-TDR from a sample to its pillars, in both variants."""
+
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+
+from stolp_core.arrays import Indices, Mask, Matrix
+from stolp_core.methods.distances import in_chunks, thinned
+from stolp_core.methods.pillars.fitted import Pillars
+from stolp_core.methods.pillars.params import PillarsParams
+from stolp_core.methods.pillars.ranking import GROWTH_ROWS, Ladder, chosen, scorer, settings
+from stolp_core.methods.pillars.rivalry import FAR, Objects, fris_compactness
+from stolp_core.methods.pillars.scoring import Scorer
+from stolp_core.methods.pillars.stopping import Growth, grow_by_rule
+from stolp_core.methods.protocol import UNLABELLED, Sample, Setting, Trial
+
+VOTE_ROWS = 50_000
+CLEAR_STRUCTURE = 0.5  # G of a single blob stays below this, and that of separated blobs above
+BY_CHANCE = 0.01
+
+
+def explore(sample: Sample, held_out: Matrix, params: PillarsParams, seed: int) -> Iterator[Trial]:
+    """Try ever longer prefixes of one growth, under both rules."""
+    ladder, voters = Ladder(sample, params, seed), thinned(sample, GROWTH_ROWS, seed)
+    margins: dict[tuple[bool, int], Matrix] = {}
+    for setting in settings(params):
+        growth, voting = ladder.growth(setting), setting["rule"] == "votes"
+        if (voting, growth.size) not in margins:  # on few rows, several rungs are the same pillars
+            rule = scorer(ladder.objects, growth, voters if voting else None)
+            margins[voting, growth.size] = rule.answer(held_out).margins
+        yield Trial(setting, growth.size * sample.points.shape[1], margins[voting, growth.size])
+
+
+def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: int) -> Pillars:
+    """Grow the pillars of an explored setting or, with none, by the paper's rules."""
+    if setting is None:
+        source, whole = sample, Objects.of(sample, params, seed)
+        objects, growth = whole, grow_by_rule(whole, params, seed)
+    else:
+        ladder, whole = Ladder(sample, params, seed), Objects.of(sample, params, seed)
+        source, objects, growth = ladder.sample, ladder.objects, ladder.growth(setting)
+    voting = (setting["rule"] if setting else params.rule) == "votes"
+    rule = scorer(objects, growth, thinned(sample, VOTE_ROWS, seed) if voting else None)
+    rows, labels = chosen(growth)
+    members, new_class = _clusters(sample, rule, many=growth.stop == "held_out")
+    shapeless = _shapeless(sample, params, growth)
+    rival = min(float(objects.virtual_rival) * objects.frame.unit, sys.float_info.max)
+    return Pillars(
+        **objects.frame._asdict(),
+        classes=sample.classes,
+        points=source.points[rows],
+        labels=labels,
+        rows=source.rows[rows],
+        cells=source.cells[rows],
+        members=members,
+        new_class=new_class & (not shapeless),
+        votes=rule.votes.weights,
+        intercepts=rule.votes.intercepts,
+        reach=rule.reach,
+        curve=np.array([(step.quality, step.compactness) for step in growth.steps]),
+        stop=growth.stop,
+        rival_distance=rival if objects.virtual_rival < FAR else None,
+        fris_compactness=fris_compactness(whole, seed),
+        notes=list(_notes(sample, params, growth, shapeless)),
+    )
+
+
+def _clusters(sample: Sample, rule: Scorer, *, many: bool) -> tuple[Indices, Mask]:
+    """Each pillar's number of rows, and whether its cluster is a candidate new class.
+
+    Among the `many` small clusters of a ranking model some hold no label by chance alone; those are not.
+    """
+    count = rule.pillars.size
+    chunks = in_chunks(lambda chunk: rule.answer(sample.points[chunk]).nearest, len(sample.labels), count)
+    nearest, known = np.concatenate(list(chunks)), sample.labels != UNLABELLED
+    members = np.bincount(nearest, minlength=count)
+    new_class = (np.bincount(nearest[known], minlength=count) == 0) & (members > 0) & known.any()
+    if many:
+        new_class &= members * np.log(max(1 - known.mean(), BY_CHANCE)) < np.log(BY_CHANCE / count)
+    return members, new_class
+
+
+def _shapeless(sample: Sample, params: PillarsParams, growth: Growth) -> bool:
+    """Whether `robust` doubts the clusters. G cannot choose one cluster, so its height must tell."""
+    if params.variant == "published" or params.clusters or growth.stop == "held_out":
+        return False
+    clustering = UNLABELLED in sample.labels and params.stop in (None, "compactness")
+    return clustering and (growth.size == 1 or growth.steps[growth.size - 1].compactness < CLEAR_STRUCTURE)
+
+
+def _notes(sample: Sample, params: PillarsParams, growth: Growth, shapeless: bool) -> Iterator[str]:
+    if shapeless:
+        yield "The rows show no clear structure: they may well be one cluster, so no new class is flagged."
+    if params.clusters and growth.size < params.clusters:
+        yield f"There are only {growth.size} distinct candidate points, so only that many clusters."
+    if growth.stop == "max_pillars" and params.stop != "max_pillars":
+        yield f"Growth reached `max_pillars`, {growth.size}, before its stopping rule was met."
+    if growth.stop == "no_gain" and params.stop in (None, "accuracy") and UNLABELLED not in sample.labels:
+        recognised = growth.steps[-1].recognised
+        yield f"No further pillar helps: {recognised:.1%} of the rows are recognised, short of `accuracy`."

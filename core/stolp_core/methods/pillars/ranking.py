@@ -1,0 +1,94 @@
+"""What `robust` adds for ranking: growth with equal classes, a ladder of sizes, and votes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from stolp_core.arrays import Indices
+from stolp_core.methods.distances import thinned
+from stolp_core.methods.pillars.params import PillarsParams
+from stolp_core.methods.pillars.rivalry import Objects, similarities
+from stolp_core.methods.pillars.scoring import Scorer
+from stolp_core.methods.pillars.search import Step, grow
+from stolp_core.methods.pillars.stopping import Growth, grow_by_rule
+from stolp_core.methods.protocol import UNLABELLED, Sample, Setting
+from stolp_core.methods.votes import Votes, fit_votes
+
+GROWTH_ROWS = 8192
+LADDER = (
+    ("nearest", 16),
+    ("votes", 32),
+    ("nearest", 64),
+    ("votes", 128),
+    ("nearest", 256),
+    ("votes", 400),
+    ("nearest", 1000),
+)
+ROWS_PER_PILLAR = {"nearest": 3, "votes": 5}
+
+
+def settings(params: PillarsParams) -> list[Setting]:
+    """The settings worth trying, cheapest first. A user's own stopping rule leaves only the scoring rule."""
+    rules = [params.rule] if params.rule else ["nearest", "votes"]
+    if params.stop or params.clusters:
+        return [{"rule": rule} for rule in rules]
+    rungs = dict.fromkeys((rule, min(size, params.max_pillars)) for rule, size in LADDER if rule in rules)
+    return [{"rule": rule, "max_pillars": size} for rule, size in rungs]
+
+
+class Ladder:
+    """One growth on a bounded, class-balanced part of a sample. Every setting takes a prefix of it."""
+
+    def __init__(self, sample: Sample, params: PillarsParams, seed: int) -> None:
+        part = thinned(sample, GROWTH_ROWS, seed)
+        self.sample = _with_equal_classes(part)
+        self.objects = Objects.of(self.sample, params, seed)
+        self._steps: list[Step] = []
+        self._growing: Iterator[Step] = grow(self.objects, params.candidates, seed)
+        self._ruled = grow_by_rule(self.objects, params, seed) if params.stop or params.clusters else None
+
+    def growth(self, setting: Setting) -> Growth:
+        """The pillars of a setting, growing more if need be."""
+        if self._ruled:
+            return self._ruled
+        affordable = len(self.sample.labels) // ROWS_PER_PILLAR[str(setting["rule"])]
+        size = max(min(int(setting["max_pillars"]), affordable), self.sample.classes)
+        self._steps += islice(self._growing, max(size - len(self._steps), 0))
+        steps = self._steps[:size]
+        return Growth(steps, len(steps), "held_out")
+
+
+def chosen(growth: Growth) -> tuple[Indices, Indices]:
+    """The rows and the classes of the pillars that are kept."""
+    kept = growth.steps[: growth.size]
+    return np.array([step.row for step in kept], np.int64), np.array([step.label for step in kept], np.int64)
+
+
+def scorer(objects: Objects, growth: Growth, voters: Sample | None) -> Scorer:
+    """The pillars under the rule `votes`, fitted to the labelled rows of `voters`, or under `nearest`.
+
+    Log-odds are `b + sum of w_s * F(d(x, s), t)`, with t the mean distance from a row to a pillar. The
+    penalty `w' (F_SS + 1) w` is the norm of that function under the kernel F + 1.
+    """
+    frame = objects.frame
+    rows, labels = chosen(growth)
+    pillars = frame.targets(objects.points[rows])
+    if voters is None:
+        return Scorer(
+            frame, pillars, labels, objects.classes, Votes(np.empty((0, len(rows))), np.empty(0)), 0.0
+        )
+    known = voters.labels != UNLABELLED
+    distances = pillars.distances(frame.place(voters.points[known]))
+    reach = np.float32(np.average(distances.mean(axis=1), weights=voters.weights[known]))
+    penalty = similarities(pillars.distances(objects.points[rows]), reach).astype(np.float64) + 1
+    design = similarities(distances, reach)
+    votes = fit_votes(design, penalty, voters.labels[known], voters.weights[known], voters.classes)
+    return Scorer(frame, pillars, labels, objects.classes, votes, float(reach))
+
+
+def _with_equal_classes(sample: Sample) -> Sample:
+    totals = np.bincount(sample.labels + 1, sample.weights)
+    wanted = np.append(totals[0], np.full(sample.classes, totals[1:].mean()))
+    return replace(sample, weights=sample.weights / totals[sample.labels + 1] * wanted[sample.labels + 1])
