@@ -19,7 +19,7 @@ CLASS_ROWS_TO_CHOOSE = 20
 CLASS_ROWS_TO_CALIBRATE = 8
 HELD_ROWS_TO_CHOOSE = 3000
 HELD_ROWS_TO_CALIBRATE = 200
-NOISE = 0.5  # standard errors within which the smaller model wins
+NOISE = 0.001  # the share of the loss within which the smaller model wins
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,8 @@ class HeldOut:
     def calibration(self) -> Calibration:
         return calibrate(self.margins, self.labels, self.weights)
 
-    def losses(self) -> Vector:
-        """Each row's calibrated log loss, weighted so that their plain mean is the weighted one."""
-        own = self.calibration().probabilities(self.margins)[np.arange(len(self.labels)), self.labels]
-        return np.multiply(-np.log(own.clip(1e-12)), self.weights / self.weights.mean())
+    def log_probabilities(self) -> Matrix:
+        return np.log(self.calibration().probabilities(self.margins).clip(1e-12))
 
 
 @dataclass(frozen=True)
@@ -123,17 +121,28 @@ def _pooled(attempts: list[list[_Candidate]], folds: int) -> list[_Candidate]:
 
 
 def _best(candidates: list[_Candidate]) -> Choice:
-    """The smallest candidate whose loss exceeds the lowest by no more than noise."""
-    losses = np.array([candidate.held.losses() for candidate in candidates])
-    excess = losses - losses[losses.mean(axis=1).argmin()]
-    as_good = excess.mean(axis=1) <= NOISE * excess.std(axis=1) / np.sqrt(excess.shape[1])
-    winner = int(
-        min(np.flatnonzero(as_good), key=lambda place: (candidates[place].size, excess[place].mean()))
-    )
+    """The smallest candidate that stays close to the consensus of those that might be the best.
+
+    On a few hundred rows the lowest loss is largely luck, and luck favours erratic candidates. So each
+    candidate counts by how plausibly it ties with the leader, their probabilities are averaged, and
+    candidates are scored against that average instead of against the labels.
+    """
+    held = candidates[0].held
+    rows, shares = len(held.labels), held.weights / held.weights.sum()
+    logs = np.array([candidate.held.log_probabilities() for candidate in candidates])
+    losses = -logs[:, np.arange(rows), held.labels] * shares
+    excess = losses - losses[losses.sum(axis=1).argmin()]
+    errors_behind = excess.sum(axis=1) / (excess.std(axis=1) * np.sqrt(rows) + 1e-12)
+    plausibility = np.exp(-(errors_behind**2) / 2)
+    consensus = np.tensordot(plausibility / plausibility.sum(), np.exp(logs), 1)
+    distances = -np.tensordot(logs, consensus * shares[:, None], 2)
+    close = np.flatnonzero(distances <= distances.min() * (1 + NOISE))
+    winner = int(min(close, key=lambda place: (candidates[place].size, distances[place])))
     tried = [
-        {"scale": candidate.scale, **candidate.setting, "log_loss": float(loss.mean())}
+        {"scale": candidate.scale, **candidate.setting, "log_loss": float(loss.sum())}
         for candidate, loss in zip(candidates, losses, strict=True)
     ]
     chosen = candidates[winner]
-    record = {"chosen": tried[winner], "tried": tried, "rows": losses.shape[1]}
-    return Choice(chosen.scale, chosen.setting, chosen.held, record)
+    return Choice(
+        chosen.scale, chosen.setting, chosen.held, {"chosen": tried[winner], "tried": tried, "rows": rows}
+    )
