@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test lint openapi
+
+# Start the service with the demo. Options go in ARGS: make run ARGS="--port 8080"
+run: $(VENV)/.run
+	@exec $(BIN)/stolp serve --demo $(ARGS)
+
+test: $(VENV)/.test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+openapi: $(VENV)/.run
+	$(BIN)/stolp openapi > openapi.yaml
+
+$(VENV)/.run: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Stolp needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
+	@echo "Installing Stolp into $(VENV)"
+	@$(PYTHON) -m venv $(VENV)
+	@$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.run
+	$(INSTALL) --editable '.[$*]'
+	@touch $@

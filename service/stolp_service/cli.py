@@ -1,0 +1,177 @@
+"""The `stolp` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stolp_service.settings import Settings
+
+if TYPE_CHECKING:
+    from stolp_service.database import Database
+
+
+def setting(name: str, **attributes: Any) -> Any:
+    """An option that the environment can set too: `--data-dir` is STOLP_DATA_DIR."""
+    variable = "STOLP_" + name.removeprefix("--").replace("-", "_").upper()
+    return click.option(name, envvar=variable, show_envvar=True, show_default=True, **attributes)
+
+
+data_dir_option = setting(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=Settings.data_dir,
+    help="Folder for the SQLite files and working state.",
+)
+database_url_option = setting(
+    "--database-url",
+    default="",
+    help="postgresql://user@host/name or sqlite:///file. By default, SQLite in the data folder.",
+)
+job_seconds_option = setting(
+    "--job-seconds",
+    type=click.FloatRange(min=0, min_open=True),
+    default=6 * 3600,
+    help="A job that runs longer fails.",
+)
+
+
+@click.group()
+@click.version_option(package_name="stolp")
+def main() -> None:
+    """Train, version and serve geometric classifiers."""
+
+
+@main.command()
+@setting("--host", default=Settings.host, help="Address to listen on.")
+@setting("--port", type=click.IntRange(0, 65535), default=Settings.port, help="0 takes any free port.")
+@setting("--workers", type=click.IntRange(min=1), default=Settings.workers, help="Web processes.")
+@data_dir_option
+@database_url_option
+@job_seconds_option
+@click.option("--no-worker", is_flag=True, help="Leave the jobs to `stolp worker` elsewhere.")
+@click.option("--demo", is_flag=True, help="Train on a synthetic loan book, and print a request to try.")
+def serve(job_seconds: float, no_worker: bool, demo: bool, **options: Any) -> None:
+    """Migrate the database, then run the API and a worker.
+
+    The admin key is STOLP_ADMIN_KEY, or else is generated at the first start and shown once.
+    """
+    from stolp_service import keys, server
+
+    settings = Settings(admin_key=os.environ.get("STOLP_ADMIN_KEY", "").strip() or None, **options)
+    try:
+        listener = server.reserve_port(settings.host, settings.port)
+    except OSError as error:
+        place = f"{settings.host} port {settings.port}"
+        raise click.ClickException(
+            f"Cannot listen on {place}: {error.strerror}. See --host and --port."
+        ) from None
+    settings = replace(settings, port=listener.getsockname()[1])
+    with _prepared(settings) as database:
+        new_key = keys.ensure_admin_key(database, settings)
+    if new_key:
+        click.echo(f"Admin key, shown only this once: {new_key}")
+    click.echo("Starting. The first start compiles the kernels, which can take a minute or two.")
+    greet = partial(_greet, settings, new_key, demo)
+    if not server.serve(settings, listener, None if no_worker else job_seconds, greet):
+        raise click.ClickException("The web server stopped; the log above says why.")
+
+
+@main.command()
+@data_dir_option
+@database_url_option
+@job_seconds_option
+def worker(job_seconds: float, **options: Any) -> None:
+    """Run a worker alone. It does one job at a time, on all cores."""
+    from stolp_service import server
+
+    settings = Settings(**options)
+    with _prepared(settings):
+        server.work(settings, job_seconds)
+
+
+@main.command()
+@data_dir_option
+@database_url_option
+def migrate(**options: Any) -> None:
+    """Bring the database up to date."""
+    with _prepared(Settings(**options)):
+        click.echo("The database is up to date.")
+
+
+@main.command()
+def openapi() -> None:
+    """Print the OpenAPI description, as YAML."""
+    from stolp_service.api.openapi import render
+
+    click.echo(render(), nl=False)
+
+
+@main.command("compile")
+def compile_kernels() -> None:
+    """Compile the kernels into their cache, so that the next start is quick."""
+    from stolp_service.jobs.kinds import warm_up
+
+    warm_up()
+
+
+@contextmanager
+def _prepared(settings: Settings) -> Iterator["Database"]:
+    """Set up the log, the data folder, the schema and the queue, or say what stands in the way."""
+    from alembic.util import CommandError
+    from sqlalchemy.exc import DBAPIError
+
+    from stolp_service import database as databases
+    from stolp_service.jobs.queue import Queue
+    from stolp_service.logs import configure_logs
+
+    configure_logs()
+    _check_url(settings.database_url)
+    os.umask(0o077)  # applicants' data is for the owner alone, in a folder that already existed too
+    with closing(databases.Database(settings.database_url)) as database:
+        try:
+            settings.data_dir.mkdir(parents=True, exist_ok=True)
+            databases.migrate(database)
+            Queue(database).set_up()
+        except OSError as error:
+            raise click.ClickException(f"Cannot use {settings.data_dir}: {error.strerror}.") from None
+        except DBAPIError as error:
+            raise click.ClickException(
+                f"Cannot use the database {database.engine.url}: {error.orig}"
+            ) from None
+        except CommandError as error:
+            raise click.ClickException(f"The database is from a later release of Stolp. {error}") from None
+        yield database
+
+
+def _check_url(text: str) -> None:
+    from sqlalchemy import make_url
+    from sqlalchemy.exc import ArgumentError
+
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        usable = False
+    else:
+        on_disk = url.drivername == "sqlite" and url.database not in (None, "", ":memory:")
+        usable = on_disk or url.drivername in ("postgres", "postgresql", "postgresql+psycopg")
+    if not usable:  # the text is not repeated, as it may hold a password
+        raise click.ClickException(
+            "The database URL must be like postgresql://user@host/name or sqlite:///file."
+        )
+
+
+def _greet(settings: Settings, new_key: str | None, demo: bool) -> None:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    address = f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
+    click.echo(f"Stolp is ready at {address}, and its API is described at {address}/docs")
+    if demo:
+        from stolp_service.demo import present
+
+        for text in present(settings, address, new_key):
+            click.echo(text)

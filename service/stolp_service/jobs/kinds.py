@@ -1,0 +1,77 @@
+"""What each kind of job does. Only the fit process imports this, as it brings in scikit-learn.
+
+A kind does its long work outside any transaction, and returns the short step that stores the result.
+"""
+
+from collections.abc import Callable
+from importlib.metadata import version
+
+import structlog
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
+
+from stolp_core import kernels
+from stolp_core.errors import InputError
+from stolp_core.training import Progress, train
+from stolp_service import datasets, registry
+from stolp_service.database import Database
+from stolp_service.errors import Refused
+from stolp_service.jobs import attempts, records, training
+from stolp_service.jobs.attempts import Attempt
+from stolp_service.keys import Author
+from stolp_service.schema import Job
+
+Store = Callable[[Session, Job], None]
+
+CODE_VERSION = version("stolp")
+
+log = structlog.get_logger(__name__)
+
+
+def _train(database: Database, job: Job, progress: Progress) -> Store:
+    progress(0.0, "reading")
+    task = training.task_of(database, job)
+    dataset = datasets.get(database, job.request["dataset"])
+    lineage = {
+        "job": job.id,
+        "dataset": dataset.id,
+        "dataset_sha256": dataset.sha256,
+        "request": job.request,
+        "code_version": CODE_VERSION,
+    }
+    model = train(task, job.request["seed"], progress)
+
+    def store(session: Session, finished: Job) -> None:
+        author = Author(job.author, job.author_key_id)
+        finished.version = registry.add_version(session, job.model, model, lineage, author)
+
+    return store
+
+
+KINDS: dict[str, Callable[[Database, Job, Progress], Store]] = {training.KIND: _train}
+
+
+def warm_up() -> None:
+    """Load every kernel that a job may call."""
+    kernels.load(kernels.SCORING + kernels.FITTING)
+
+
+def perform(database: Database, attempt: Attempt, progress: Progress) -> None:
+    """Do a claimed job. Its result and its success are committed together, and only if it is still ours."""
+    try:
+        job = records.get(database, attempt.job)
+        store = KINDS[job.kind](database, job, progress)
+        with database.write() as session:
+            if finished := attempts.succeed(session, attempt):
+                store(session, finished)
+        log.info("job succeeded" if finished else "job's result discarded", job=job.id, model=job.model)
+    except (InputError, Refused) as error:
+        log.info("job refused", job=attempt.job)
+        attempts.fail(database, attempt, str(error))
+    except OperationalError:  # no fault of the job's
+        log.exception("job lost the database", job=attempt.job)
+        attempts.lose(database, attempt)
+    except Exception as error:  # its message may quote an applicant's value
+        log.exception("job failed", job=attempt.job)
+        cause = f"The job met an unexpected {type(error).__name__}. The worker's log has the trace."
+        attempts.fail(database, attempt, cause)

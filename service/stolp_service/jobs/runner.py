@@ -1,0 +1,49 @@
+"""The fit process: it loads every kernel once, then does the attempts that its worker sends.
+
+It lives exactly as long as its standard input, which the worker holds. `fit_process` has the protocol.
+"""
+
+import json
+import os
+import signal
+import sys
+from queue import SimpleQueue
+from threading import Thread
+
+NICENESS = 10  # scoring comes first
+
+
+def main() -> None:
+    os.nice(NICENESS)  # before any thread starts, as each keeps the priority that it was born with
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the worker decides
+    reports = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library that prints must not garble the reports
+    orders: SimpleQueue[str] = SimpleQueue()
+
+    def listen() -> None:
+        with os.fdopen(sys.stdin.fileno()) as lines:  # not `sys.stdin`, whose lock Python needs at exit
+            for line in lines:
+                orders.put(line)
+        os._exit(0)
+
+    def report(message: tuple[float, str] | None) -> None:
+        os.write(reports, json.dumps(message).encode() + b"\n")  # one write, so threads cannot interleave
+
+    Thread(target=listen, daemon=True).start()
+
+    from stolp_service.database import Database
+    from stolp_service.jobs.attempts import Attempt
+    from stolp_service.jobs.kinds import perform, warm_up
+    from stolp_service.logs import configure_logs
+
+    configure_logs()
+    database = Database(os.environ["STOLP_DATABASE_URL"])
+    warm_up()
+    while True:
+        report(None)
+        attempt = Attempt(*json.loads(orders.get()))
+        perform(database, attempt, lambda fraction, stage: report((fraction, stage)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""Train requests. One is checked against its data set when it arrives, and again by the job that does it."""
+
+import msgspec
+
+from stolp_core.errors import refusal
+from stolp_core.methods import METHODS
+from stolp_core.roles import Roles
+from stolp_core.task import Task, prepare
+from stolp_service import datasets, registry
+from stolp_service.database import Database
+from stolp_service.errors import NotFound
+from stolp_service.jobs import records
+from stolp_service.keys import Author
+from stolp_service.schema import Job, Json
+
+KIND = "train"
+
+
+def submit(database: Database, name: str, request: Json, author: Author) -> Job:
+    """Queue a training. The request holds `method`, `dataset`, `seed`, `params` and any fields of `Roles`."""
+    registry.check_name(name)
+    job = Job(kind=KIND, model=name, request=request, author=author.name, author_key_id=author.key_id)
+    task_of(database, job)
+    return records.submit(database, job)
+
+
+def task_of(database: Database, job: Job) -> Task:
+    """What the job asks for, or an `InputError` that says why it cannot be done."""
+    request = job.request
+    method = METHODS[request["method"]]
+    params = method.params(**request["params"])
+    roles = msgspec.convert(request, Roles)
+    try:
+        table = datasets.load(database, request["dataset"])
+    except NotFound as error:
+        raise refusal(str(error), "dataset") from None
+    return prepare(table, roles, method, params, registry.champion_positive_class(database, job.model))

@@ -1,0 +1,72 @@
+"""The worker: it takes one job at a time, has its fit process do it, and keeps the lease meanwhile."""
+
+import time
+from contextlib import closing
+
+import structlog
+
+from stolp_service.database import Database
+from stolp_service.jobs import attempts
+from stolp_service.jobs.attempts import Attempt
+from stolp_service.jobs.fit_process import Died, FitProcess
+from stolp_service.jobs.queue import Queue
+
+HEARTBEAT_SECONDS = 0.25
+REAP_SECONDS = 3.0
+RETRY_SECONDS = 1.0
+
+log = structlog.get_logger(__name__)
+
+
+class Worker:
+    """Works until `stop` is called, through failures of its fit process and of the database."""
+
+    def __init__(self, database: Database, job_seconds: float) -> None:
+        self._database = database
+        self._job_seconds = job_seconds
+        self._stopping = False
+
+    def stop(self) -> None:
+        """Hand back any job in progress and return from `run`. Safe in a signal handler."""
+        self._stopping = True
+
+    def run(self) -> None:
+        while not self._stopping:
+            try:
+                with closing(FitProcess(self._database)) as fit, closing(Queue(self._database)) as queue:
+                    self._take_jobs(fit, queue)
+            except Exception:
+                log.exception("worker starts afresh")
+                time.sleep(RETRY_SECONDS)
+
+    def _take_jobs(self, fit: FitProcess, queue: Queue) -> None:
+        """Take jobs for as long as this fit process can be used. None is claimed before it is warm."""
+        while not fit.wait(HEARTBEAT_SECONDS):
+            if self._stopping:
+                return
+        log.info("worker ready")
+        next_reap = 0.0
+        while not self._stopping and fit.wait(0):
+            if time.monotonic() >= next_reap:
+                attempts.reap(self._database, queue)
+                next_reap = time.monotonic() + REAP_SECONDS
+            if (job_id := queue.receive()) and (attempt := attempts.claim(self._database, job_id)):
+                self._watch(fit, attempt)
+
+    def _watch(self, fit: FitProcess, attempt: Attempt) -> None:
+        """See an attempt to its end. A fit process that is left busy gets killed."""
+        deadline = time.monotonic() + self._job_seconds
+        try:
+            fit.begin(attempt)
+            while not fit.wait(HEARTBEAT_SECONDS):
+                if self._stopping:
+                    attempts.hand_back(self._database, attempt)
+                elif time.monotonic() > deadline:
+                    error = f"The job ran past its limit of {self._job_seconds:g} seconds."
+                    attempts.fail(self._database, attempt, error)
+                if not attempts.renew(self._database, attempt, fit.progress, fit.stage):
+                    fit.wait(RETRY_SECONDS)  # it may just have finished, and a warm process is worth keeping
+                    return
+        except Died:
+            attempts.lose(self._database, attempt)
+            raise

@@ -1,0 +1,122 @@
+"""`stolp serve`: a small supervisor, with gunicorn, the worker and the demo as its children.
+
+The supervisor has no threads and loads no kernels, so it can fork safely, and its children start with the
+database's libraries already imported.
+"""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from multiprocessing.process import BaseProcess
+from threading import Thread
+
+import structlog
+
+from stolp_service.database import Database
+from stolp_service.jobs.worker import Worker
+from stolp_service.settings import Settings
+
+CHECK_SECONDS = 1.0
+STOP_SECONDS = 35  # longer than gunicorn gives the requests in flight
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+log = structlog.get_logger(__name__)
+
+
+def reserve_port(host: str, port: int) -> socket.socket:
+    """A bound socket. It refuses connections until gunicorn listens, so no request waits for a kernel."""
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    listener.bind((host, port))
+    return listener
+
+
+def serve(
+    settings: Settings,
+    listener: socket.socket,
+    job_seconds: float | None,
+    on_ready: Callable[[], None],
+) -> bool:
+    """Run until a signal comes (True) or gunicorn fails (False). Without `job_seconds` there is no worker.
+
+    `on_ready` runs in a process of its own, once a web worker is taking requests.
+    """
+    metrics = settings.data_dir.resolve() / f"metrics-{settings.host}-{settings.port}"
+    shutil.rmtree(metrics, ignore_errors=True)
+    metrics.mkdir()
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
+    _on_stop_signals(signal.default_int_handler)
+
+    children: dict[str, BaseProcess] = {}
+    with suppress(KeyboardInterrupt), ExitStack() as at_exit:
+        at_exit.callback(shutil.rmtree, metrics, ignore_errors=True)
+        at_exit.callback(_stop, children)
+        booted, boot_signal = multiprocessing.Pipe(duplex=False)
+        children["web"] = _start(partial(_web, settings, listener, partial(boot_signal.send_bytes, b"")))
+        listener.close()
+        while children["web"].is_alive():
+            if job_seconds and not ("worker" in children and children["worker"].is_alive()):
+                if "worker" in children:
+                    log.error("worker died and is restarted", status=children["worker"].exitcode)
+                children["worker"] = _start(partial(work, settings, job_seconds))
+            if booted.poll(CHECK_SECONDS):
+                booted.recv_bytes()
+                if "greeter" not in children:
+                    children["greeter"] = _start(on_ready)
+        return children["web"].exitcode == 0
+    return True
+
+
+def work(settings: Settings, job_seconds: float) -> None:
+    """Be a worker until a signal comes."""
+    with closing(Database(settings.database_url)) as database:
+        worker = Worker(database, job_seconds)
+        _on_stop_signals(lambda *_: worker.stop())
+        worker.run()
+
+
+def _web(settings: Settings, listener: socket.socket, on_boot: Callable[[], None]) -> None:
+    from stolp_service.web import Web  # prometheus-client must first be imported after its folder is set
+
+    Web(settings, listener, on_boot).run()
+
+
+def _start(target: Callable[[], None]) -> BaseProcess:
+    """Fork a child that is sent SIGTERM if this process dies, even by SIGKILL."""
+    supervisor = os.getpid()
+
+    def follow_supervisor() -> None:
+        while os.getppid() == supervisor:
+            time.sleep(CHECK_SECONDS)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    def run() -> None:
+        _on_stop_signals(signal.SIG_DFL)
+        Thread(target=follow_supervisor, daemon=True).start()
+        target()
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    return child
+
+
+def _stop(children: dict[str, BaseProcess]) -> None:
+    _on_stop_signals(signal.SIG_IGN)
+    deadline = time.monotonic() + STOP_SECONDS
+    for child in children.values():
+        child.terminate()
+    for child in children.values():
+        child.join(max(deadline - time.monotonic(), 0))
+        child.kill()
+
+
+def _on_stop_signals(handler: Callable[..., object] | signal.Handlers) -> None:
+    for number in STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
+            signal.signal(number, handler)

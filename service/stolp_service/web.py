@@ -1,0 +1,51 @@
+"""gunicorn, as `stolp serve` configures it."""
+
+import gc
+import socket
+from collections.abc import Callable
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+from prometheus_client.multiprocess import mark_process_dead
+
+from stolp_core import kernels
+from stolp_service.api import create_app
+from stolp_service.settings import Settings
+
+THREADS = 8
+
+
+class JsonLogger(Logger):  # type: ignore[misc]
+    """Passes gunicorn's warnings and errors to our own log."""
+
+    def setup(self, _config: object) -> None:
+        self.error_log.propagate = True
+
+
+class Web(BaseApplication):  # type: ignore[misc]
+    """The master loads the scoring kernels before it listens; each forked worker opens its own database."""
+
+    def __init__(self, settings: Settings, listener: socket.socket, on_boot: Callable[[], None]) -> None:
+        self._settings = settings
+        self._options = {
+            "bind": f"fd://{listener.detach()}",
+            "workers": settings.workers,
+            "worker_class": "gthread",
+            "threads": THREADS,
+            "timeout": 120,
+            "logger_class": JsonLogger,
+            "control_socket_disable": True,
+            "post_worker_init": lambda _worker: on_boot(),
+            "child_exit": lambda _master, worker: mark_process_dead(worker.pid),  # type: ignore[no-untyped-call]
+        }
+        kernels.load(kernels.SCORING)
+        gc.freeze()  # so that a collection in a worker does not copy the pages that all share
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        return create_app(self._settings)

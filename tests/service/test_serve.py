@@ -1,0 +1,95 @@
+"""The commands, as processes: starting, restarting, stopping and failing to start."""
+
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.service.running import LOANS, ROLES, Command, Server, has_ended, serving, until
+
+
+def test_a_restart_keeps_the_answers_and_finishes_the_interrupted_job(tmp_path, database_url):
+    with serving(tmp_path, database_url=database_url) as server:
+        dataset = server.upload(LOANS)
+        server.train("loans", dataset=dataset, **ROLES)
+        before = server.predict("loans", LOANS)
+        server.fit_process().suspend()
+        interrupted = server.started(server.submit("loans", dataset=dataset, **ROLES))
+        family = server.descendants()
+        assert server.stop() == 0
+        assert all(map(has_ended, family))
+
+    with serving(tmp_path, database_url=database_url, port=server.settings["port"]) as server:
+        assert server.predict("loans", LOANS) == before
+        assert server.finished(interrupted)["version"] == 2
+
+
+def test_the_parts_run_as_separate_commands(tmp_path, database_url):
+    with Command(tmp_path, "migrate", database_url=database_url) as migration:
+        assert migration.process.wait() == 0
+    with serving(tmp_path, "--no-worker", database_url=database_url, data_dir="api") as server:
+        job = server.submit("loans", dataset=server.upload(LOANS), **ROLES)
+        with Command(tmp_path, "worker", database_url=database_url, data_dir="worker") as worker:
+            assert server.finished(job)["version"] == 1
+            fit = worker.fit_process()
+            assert worker.stop(signal.SIGINT) == 0
+            assert has_ended(fit)
+
+
+def test_a_job_past_its_time_fails_and_its_process_is_killed(tmp_path):
+    with serving(tmp_path, job_seconds=2) as server:
+        dataset = server.upload(LOANS)
+        server.finished(server.submit("warm", dataset=dataset, **ROLES))
+        (fit := server.fit_process()).suspend()
+        job = server.finished(server.submit("loans", dataset=dataset, **ROLES))
+        assert (job["status"], job["error"]) == ("failed", "The job ran past its limit of 2 seconds.")
+        until(lambda: has_ended(fit))
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)
+def test_no_process_outlives_the_server(tmp_path, how):
+    with serving(tmp_path) as server:
+        server.fit_process()
+        family = server.descendants()
+        server.stop(how)
+        until(lambda: all(map(has_ended, family)))
+        assert "Traceback" not in server.output()
+
+
+def failure(folder, **settings):
+    with Server(folder, **settings) as server:
+        assert server.process.wait() == 1
+        assert "Traceback" not in server.output()
+        return server.output()
+
+
+def test_a_busy_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        assert f"Cannot listen on 127.0.0.1 port {port}" in failure(tmp_path, port=port)
+
+
+@pytest.mark.parametrize("url", ["sesame", "mysql://me:sesame@127.0.0.1/loans", "sqlite://"])
+def test_an_unusable_database_url_is_explained_and_not_repeated(tmp_path, url):
+    output = failure(tmp_path, database_url=url)
+    assert "postgresql://user@host/name" in output
+    assert "sesame" not in output
+
+
+def test_a_database_that_does_not_answer_is_named_without_its_password(tmp_path):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{silent.getsockname()[1]}/loans"
+        output = failure(tmp_path, database_url=f"postgresql://me:sesame@{place}")
+    assert place in output
+    assert "sesame" not in output
+
+
+def test_the_command_line_starts_without_the_heavy_libraries():
+    script = "import sys, stolp_service.cli; print(*sys.modules)"
+    modules = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout
+    assert not {"flask", "numba", "numpy", "sqlalchemy"} & set(modules.split())
