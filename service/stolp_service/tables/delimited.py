@@ -7,7 +7,7 @@ which row is malformed.
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -22,7 +22,7 @@ from stolp_service.tables.sheet import NOT_UTF8, Sheet, check_distinct, check_si
 SEPARATORS = "\t;|,"  # In order of preference: cells often hold commas, and seldom tabs.
 SAMPLE_ROWS = 50
 SAMPLE_CHARACTERS = 1 << 20
-BATCH_CELLS = 1 << 16
+BATCH_CELLS = 1 << 18
 
 _declared_separator = re.compile(r'"?sep=([\t;|,])', re.IGNORECASE).match
 _is_total = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE).fullmatch
@@ -30,40 +30,28 @@ _is_total = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE).fullmatch
 
 def read(body: bytes, wanted: Sequence[str]) -> Sheet:
     """The file's cells. If names are `wanted`, they alone locate the header, whatever rows follow it."""
+    if b"\0" in body:
+        raise refusal(NOT_UTF8)
     try:
         separator, sample, position = _layout(_text(body).read(SAMPLE_CHARACTERS), wanted)
-        header = sample[position]
-        check_size(0, len(header))
-        rows = _Rows(_unpadded(body, separator), separator, header, position)
-        cells = pl.concat([pl.Series(batch, dtype=pl.String) for batch in rows.batches()])
+        cells = _Cells(sample[position])
+        cells.load(_unpadded(body, separator), separator, skip=position + 1)
     except UnicodeDecodeError:
         raise refusal(NOT_UTF8) from None
-
-    def column(place: int) -> pl.Series:
-        return cells.gather_every(rows.width, place)
-
-    warnings = []
-    places = []
-    for place, name in enumerate(map(tidy, header[: rows.width])):
-        if not name and (column(place).str.strip_chars() != "").any():
-            name = f"column_{place + 1}"
-            warnings.append(Fault("The column has no name in the header, and was given this one.", name))
-        if name:
-            places.append((name, place))
-    names = [name for name, _ in places]
-    check_distinct(names)
+    header = list(map(tidy, sample[position]))
+    places, warnings = _places(header, cells)
     if not wanted:
-        headers.check_single_header([tidy(cell) for cell in header], sample[position + 1 :])
-        _check_no_totals(column(0), names[0])
+        headers.check_single_header(header, sample[position + 1 :])
+    if header[0] not in wanted:
+        _check_no_totals(cells.column(0), header[0])
     titles = position - bool(position and _declared_separator(separator.join(sample[0])))
     if titles:
         warnings.append(Fault(f"Lines above the header were left out: {titles}."))
-    if rows.empty:
-        warnings.append(Fault(f"Empty rows were left out: {rows.empty}."))
+    if cells.empty_rows:
+        warnings.append(Fault(f"Empty rows were left out: {cells.empty_rows}."))
     if headers.looks_like_data(header):
         warnings.append(Fault("The header has numbers for names. If it is a row of data, add a header."))
-    place_of = dict(places)
-    return Sheet(names, len(cells) // rows.width, lambda name: column(place_of[name]), separator, warnings)
+    return Sheet(list(places), cells.rows, lambda name: cells.column(places[name]), separator, warnings)
 
 
 def _text(body: bytes) -> io.TextIOWrapper:
@@ -72,10 +60,8 @@ def _text(body: bytes) -> io.TextIOWrapper:
 
 def _layout(start: str, wanted: Sequence[str]) -> tuple[str, list[Row], int]:
     """The separator, the first filled rows, and the header's position among them."""
-    if "\0" in start:
-        raise refusal(NOT_UTF8)
     declared = _declared_separator(start)
-    candidates = declared[1] if declared else [mark for mark in SEPARATORS if mark in start]
+    candidates = declared[1] if declared else [mark for mark in SEPARATORS if mark in start] or ","
     samples = {mark: _sample(start, mark) for mark in candidates}
     samples = {mark: rows for mark, rows in samples.items() if rows}
     if wanted:
@@ -85,8 +71,8 @@ def _layout(start: str, wanted: Sequence[str]) -> tuple[str, list[Row], int]:
             for position, row in enumerate(rows)
         ]
         names, position, width, mark = max(found, default=(0, 0, 0, ","))
-        if names and width > 1:
-            return mark, samples[mark], -position
+        if names:
+            return mark if width > 1 else ",", samples[mark], -position
     widths = {mark: headers.usual_width(rows) for mark, rows in samples.items()}
     separator = max((mark for mark in widths if widths[mark][1] > 1), key=widths.__getitem__, default=",")
     sample = samples.get(separator) or _sample(start, separator)
@@ -111,64 +97,91 @@ def _unpadded(body: bytes, separator: str) -> bytes:
     return re.sub(rf'(?:^\xef\xbb\xbf|(?<![^{ends}])) *+("(?:[^"]++|"")*+") *'.encode(), rb"\1", body)
 
 
-class _Rows:
-    """The rows below the header, each checked to have `width` cells. `empty` counts those left out."""
+class _Cells:
+    """The cells below a header. A column is kept as runs of cells joined by NUL, at the size of its text."""
 
-    def __init__(self, body: bytes, separator: str, header: Row, position: int) -> None:
-        self._reader = csv.reader(_text(body), delimiter=separator, skipinitialspace=True, strict=True)
+    def __init__(self, header: Row) -> None:
+        check_size(0, len(header))
         self._header = header
-        self._above = position + 1
         self._named = extent(header)
-        self._count = 0
         self._first_width = len(header)
-        self.width = len(header)
-        self.empty = 0
+        self._runs: list[list[str]] = [[] for _ in header]
+        self.rows = 0
+        self.empty_rows = 0
 
-    def batches(self) -> Iterator[Row]:
-        """The cells, row after row, in flat lists."""
+    def column(self, place: int) -> pl.Series:
+        return pl.Series(self._runs[place], dtype=pl.String).str.split("\0").explode()
+
+    def load(self, body: bytes, separator: str, skip: int) -> None:
+        """Take the file's rows, but for the first `skip` filled ones."""
+        reader = csv.reader(_text(body), delimiter=separator, skipinitialspace=True, strict=True)
+        width = len(self._header)
         batch: Row = []
         try:
-            for row in self._reader:
-                if is_empty(row):
-                    self.empty += not self._above
-                elif self._above:
-                    self._above -= 1
+            for row in reader:
+                content = "".join(row).strip()
+                if not content:
+                    self.empty_rows += 1
+                    check_size(self.empty_rows, 1)
+                elif skip:
+                    skip -= 1
                 else:
-                    self._count += 1
-                    batch += row if len(row) == self.width and row != self._header else self._fitted(row)
+                    self.rows += 1
+                    usual = len(row) == width and row != self._header and content.strip("- ")
+                    batch += row if usual else self._fitted(row, reader.line_num)
                     if len(batch) >= BATCH_CELLS:
-                        check_size(self._count, self.width)
-                        yield batch
-                        batch = []
+                        self._keep(batch)
         except csv.Error:
             raise refusal(
                 f"A quote is not closed, text follows a closing quote, or a cell has more than "
                 f"{csv.field_size_limit():,} characters. Write a quote inside a quoted cell twice.",
-                row=None if self._above else self._count + 1,
+                row=None if skip else self.rows + 1,
             ) from None
-        if not self._count:
+        if not self.rows:
             raise refusal("The file has a header but no rows.")
-        check_size(self._count, self.width)
-        yield batch
+        if batch:
+            self._keep(batch)
 
-    def _fitted(self, row: Row) -> Row:
-        """A row that differs from the header only by a trailing separator, at the header's width."""
-        line = f"Line {self._reader.line_num} of the file"
-        if row == self._header:
-            raise refusal(f"{line} repeats the header. Remove it.", row=self._count)
-        if self._count == 1:
+    def _keep(self, batch: Row) -> None:
+        width = len(self._header)
+        check_size(self.rows, width)
+        for place, runs in enumerate(self._runs):
+            runs.append("\0".join(batch[place::width]))
+        batch.clear()
+
+    def _fitted(self, row: Row, line: int) -> Row:
+        """An unusual row at the header's width, if only a trailing separator sets them apart."""
+        width = len(self._header)
+        if self.rows == 1:
             self._first_width = len(row)
-        # One row with a spare empty cell is more likely shifted, by a separator inside a value.
-        if len(row) == self._first_width and extent(row) <= self._named <= len(row):
-            return (row + [""] * self.width)[: self.width]
-        advice = (
-            "Put quotes around a value that holds the separator."
-            if len(row) > self.width
-            else "Give every row all its cells, and remove any notes below the table."
-        )
-        raise refusal(
-            f"{line} has {len(row)} cells, but the header has {self.width}. {advice}", row=self._count
-        )
+        if row == self._header:
+            cause = "repeats the header. Remove it."
+        elif not "".join(row).strip().strip("- "):
+            cause = "holds only dashes, like a rule or a row of units. Remove it."
+        # A spare empty cell in only some rows is more likely a shift, from a separator inside a value.
+        elif len(row) == self._first_width and extent(row) <= self._named <= len(row):
+            return (row + [""] * width)[:width]
+        elif len(row) > width:
+            cause = f"has {len(row)} cells, the header {width}. Quote any value that holds the separator."
+        else:
+            cause = (
+                f"has {len(row)} of the header's {width} cells. Complete it, or remove it if it is a note."
+            )
+        raise refusal(f"Line {line} of the file {cause}", row=self.rows)
+
+
+def _places(header: Row, cells: _Cells) -> tuple[dict[str, int], list[Fault]]:
+    """Each column's place by its name, and warnings. A column with neither name nor values is no column."""
+    warnings = []
+    names = list(header)
+    for place, name in enumerate(header):
+        if not name and (cells.column(place).str.strip_chars() != "").any():
+            names[place] = f"column_{place + 1}"
+            warnings.append(
+                Fault("The column has no name in the header, and was given this one.", names[place])
+            )
+    check_distinct([name for name in names if name])
+    return {name: place for place, name in enumerate(names) if name}, warnings
 
 
 def _check_no_totals(first_column: pl.Series, name: str) -> None:

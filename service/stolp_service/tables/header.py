@@ -32,7 +32,9 @@ def header_position(rows: Sequence[Row]) -> int:
     """The first row that is neither a title (one cell) nor an export detail (a label and its value)."""
     _, width = usual_width(rows)
     least = min(3, width, max(map(extent, rows)))
-    return next(position for position, row in enumerate(rows) if extent(row) >= least)
+    position = next(position for position, row in enumerate(rows) if extent(row) >= least)
+    # Two names above rows of data are a header that is too short.
+    return position - bool(position and extent(rows[position - 1]) > 1 and looks_like_data(rows[position]))
 
 
 def wanted_names(row: Row, wanted: Sequence[str]) -> int:
@@ -41,9 +43,9 @@ def wanted_names(row: Row, wanted: Sequence[str]) -> int:
 
 
 def looks_like_data(header: Row) -> bool:
-    """Whether a header has numbers for names, other than a run such as 0, 1, 2 or 2023, 2024."""
+    """Whether a header has numbers for names, other than a run such as 0, 1, 2."""
     numbers = [float(cell.replace(",", ".")) for cell in header if _is_figure(cell)]
-    run = len(numbers) > 1 and all(number == numbers[0] + step for step, number in enumerate(numbers))
+    run = len(numbers) > 2 and all(number == numbers[0] + step for step, number in enumerate(numbers))
     return bool(numbers) and not run
 
 

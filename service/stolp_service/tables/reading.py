@@ -59,6 +59,6 @@ def _sheet(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Sheet:
     for signature, what in _UNREAD_FORMATS.items():
         if body.startswith(signature) and b"\0" in body:
             raise refusal(f"The file is {what}, which is not read. Save the table as CSV or JSON records.")
-    # Nobody's default is text/csv, so it is believed: a header may start with a bracket.
+    # A header may start with a bracket too, so text/csv settles a body that does not end with one.
     as_json = is_json(body) and not (media_type == "text/csv" and body.rstrip()[-1:] not in b"]}")
-    return (structured if as_json else delimited).read(body, wanted)
+    return structured.read(body, wanted) if as_json else delimited.read(body, wanted)

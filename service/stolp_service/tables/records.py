@@ -47,13 +47,13 @@ def json_records(body: bytes) -> list[dict[str, object]]:
 
 def _decode(body: bytes) -> Any:
     try:
-        return msgspec.json.decode(body)
+        return msgspec.json.decode(body.decode())
     except UnicodeDecodeError:
         raise refusal(NOT_UTF8) from None
     except RecursionError:
         raise refusal(_TOO_DEEP) from None
     except msgspec.DecodeError as error:
-        raise refusal(f"The body is not valid JSON ({error}). Write a blank as null, never NaN.") from None
+        raise refusal(f"The body is not valid JSON ({error}). JSON has no NaN: a blank is null.") from None
 
 
 def _check_nesting(document: object) -> None:

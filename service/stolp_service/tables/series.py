@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -15,8 +16,8 @@ from stolp_service.tables.sheet import Sheet
 
 # With more distinct numbers than this, and few words among them, a column is no list of categories.
 MANY_NUMBERS = 20
-FEW_WORDS = 5
-FEW_WORDS_SHARE = 0.05
+FEW = 5
+FEW_SHARE = 0.05
 DATE_SAMPLE = 20
 
 _CODE = r"^(?:0[0-9]+|[+-]?[0-9]{16,})$"
@@ -62,15 +63,20 @@ def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault])
     counted = np.count_nonzero(~np.isnan(values))
     if not strays.any() and not counted:
         return _texts(cells) if (cells != "").any() else Numbers(values)
-    if (row := _first_code(cells)) and _are_figures(cells, strays):
+    figures = _are_figures(cells, strays)
+    codes = _codes(cells) if counted or figures else []
+    if codes and figures:
+        if _are_slips(cells, values, codes):
+            message = "Among amounts, the number has a leading zero or too many digits, as a code would."
+            refuse_any(Fault(message, name, position + 1) for position in codes)
         message = "A leading zero, or more digits than a number holds, makes this a column of categories."
-        warnings.append(Fault(message, name, row))
+        warnings.append(Fault(message, name, codes[0] + 1))
         return _texts(cells)
     if not strays.any():
         return Numbers(values)
-    if _are_figures(cells, strays) or (not row and _are_dirt(cells, values, strays)):
+    if figures or (len(codes) <= FEW and _are_dirt(cells, values, strays)):
         refuse_any(numbers.faults(cells, strays, name))
-    if counted >= strays.sum():
+    if counted >= strays.sum() or _are_many(values):
         message = (
             f"Text among the numbers makes this a column of categories. Cells with text: {strays.sum()}."
         )
@@ -78,13 +84,30 @@ def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault])
     return _refined(_texts(cells), name, warnings)
 
 
-def _first_code(cells: pl.Series) -> int | None:
-    """The first row whose digits a float would not give back."""
-    for position in cells.str.contains(_CODE).arg_true():
-        digits = cells[position].lstrip("+-")
-        if digits[0] == "0" or float(digits) >= numbers.LARGEST_EXACT:
-            return int(position) + 1
-    return None
+def _codes(cells: pl.Series) -> list[int]:
+    """The positions of cells whose digits a float would not give back: more than `FEW` if there are."""
+    matches = cells.str.contains(_CODE)
+    if not matches.any():
+        return []
+    lost = (
+        position
+        for position, digits in zip(matches.arg_true(), cells.filter(matches), strict=True)
+        if digits[0] == "0" or abs(float(digits)) >= numbers.LARGEST_EXACT
+    )
+    return list(islice(lost, FEW + 1))
+
+
+def _are_many(values: Vector) -> bool:
+    return len(np.unique(values[~np.isnan(values)])) > MANY_NUMBERS
+
+
+def _are_slips(cells: pl.Series, values: Vector, codes: list[int]) -> bool:
+    """Whether the codes are a few faults in a column of amounts, which unlike codes vary in length."""
+    return (
+        len(codes) <= FEW
+        and _are_many(values)
+        and cells.filter(~np.isnan(values)).str.len_bytes().n_unique() > 1
+    )
 
 
 def _are_figures(cells: pl.Series, strays: Mask) -> bool:
@@ -97,12 +120,11 @@ def _are_figures(cells: pl.Series, strays: Mask) -> bool:
 
 def _are_dirt(cells: pl.Series, values: Vector, strays: Mask) -> bool:
     """Whether the stray cells are a few faults in a column of amounts."""
-    found = values[~np.isnan(values)]
-    if len(np.unique(found)) <= MANY_NUMBERS:
+    if not _are_many(values):
         return False
     words = cells.filter(strays)
     words = words.filter(~numbers.formatted(words))
-    return words.n_unique() <= FEW_WORDS or len(words) <= FEW_WORDS_SHARE * len(found)
+    return words.n_unique() <= FEW or len(words) <= FEW_SHARE * len(values)
 
 
 def _texts(cells: pl.Series) -> Texts:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 100_000_000
-NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8: in Excel, choose "CSV UTF-8".'
+NOT_UTF8 = 'The file is not plain UTF-8 text. Save it as UTF-8: in Excel, choose "CSV UTF-8".'
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from stolp_service.tables import is_json, json_records, read_table
+from tests.service.tables.samples import VALUES, first_fault, values
+
+RECORDS = [dict(zip(VALUES, row, strict=True)) for row in zip(*VALUES.values(), strict=True)]
+
+
+@pytest.mark.parametrize("document", [RECORDS, {"records": RECORDS}])
+@pytest.mark.parametrize("media_type", [None, "text/csv", "application/x-www-form-urlencoded"])
+def test_records_read_like_the_csv_whatever_the_media_type(document, media_type):
+    table, warnings = read_table(("\ufeff\n" + json.dumps(document)).encode(), media_type)
+    assert (values(table), warnings) == (VALUES, [])
+
+
+def test_a_header_in_brackets_is_not_json():
+    assert not is_json(b"[id],[income]\n1,2\n")
+    assert list(read_table(b"{id},income\n1,2\n", "text/csv")[0].series) == ["{id}", "income"]
+
+
+def test_values_keep_their_json_type():
+    table, _ = read_table(b'[{"a": 1, "b": "1", "c": true, "d": 9007199254740993}]')
+    assert values(table) == {"a": [1], "b": [1], "c": ["true"], "d": ["9007199254740993"]}
+    assert [table.series[name].quoted for name in "ab"] == [False, True]
+
+
+def test_an_absent_key_in_a_data_set_is_a_blank_with_a_warning():
+    table, (warning,) = read_table(b'[{"a": 1, "b": 2}, {" a": 3}]')
+    assert values(table) == {"a": [1, 3], "b": [2, None]}
+    assert warning.startswith("row 2, b: ")
+
+
+@pytest.mark.parametrize(
+    ("body", "row", "field", "cause"),
+    [
+        (b'{"a": 1}', None, "records", "one or more records"),
+        (b"[]", None, "records", "one or more records"),
+        (b"[{}]", None, None, "needs a name"),
+        (b'[{"a": 1}, 2]', 2, None, "Expected an object"),
+        (b'[{"a": NaN}]', None, None, "not valid JSON"),
+        (b'[{"a": 1e999}]', None, None, "not valid JSON"),
+        (b'[{"a": "\\ud800"}]', None, None, "not valid JSON"),
+        (b'[{"a": 1}, {"a": 1e30}]', 2, "a", "no larger than"),
+        (b'[{"a": 1}, {"a": [2]}]', 2, "a", "Expected text, a number"),
+        (b'[{"a": 1, "a": 2}]', None, "a", "Two columns"),
+        (b'[{"a": 1, "a ": 2}]', 1, "a", "Two columns"),
+    ],
+)
+def test_unusable_json_is_refused_with_its_place_and_cause(body, row, field, cause):
+    fault = first_fault(read_table, body)
+    assert (fault.row, fault.field) == (row, field)
+    assert cause in fault.message
+
+
+def nested(depth):
+    return b'[{"a": ' + b"[" * (depth - 2) + b"]" * (depth - 2) + b"}]"
+
+
+@pytest.mark.parametrize("depth", [33, 100_000])
+def test_nesting_is_limited(depth):
+    assert len(json_records(nested(32))) == 1
+    assert "32 levels" in first_fault(json_records, nested(depth)).message
