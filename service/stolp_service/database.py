@@ -31,6 +31,7 @@ class Database:
         self.engine = create_engine(
             address,
             hide_parameters=True,
+            pool_size=10,  # a connection for each of a web worker's threads, opened when first needed
             pool_pre_ping=not self.is_sqlite,
             connect_args={"timeout": SQLITE_WAIT_SECONDS} if self.is_sqlite else {},
         )

@@ -1,8 +1,6 @@
 """Fitted models kept in memory. A version never changes, so an entry is never stale."""
 
-import io
 import threading
-import zipfile
 from collections import OrderedDict
 
 import structlog
@@ -44,7 +42,7 @@ class ModelCache:
         return entry[0]
 
     def _load(self, version_id: str) -> tuple[Model, int]:
-        """The model and its size, taken as that of its file unpacked."""
+        """The model and its size, taken as that of its file, which is not compressed."""
         with self._database.read() as session:
             data = session.get_one(Artifact, version_id).data
         try:
@@ -52,5 +50,4 @@ class ModelCache:
         except InputError as error:
             log.error("stored model unreadable", version_id=version_id)
             raise Unavailable(f"The stored version cannot be loaded. {error}") from error
-        with zipfile.ZipFile(io.BytesIO(data)) as file:
-            return model, sum(member.file_size for member in file.infolist())
+        return model, len(data)

@@ -7,7 +7,7 @@ version numbers distinct and stops an alias from landing on a version that is be
 import hashlib
 import re
 from collections.abc import Mapping
-from typing import Any
+from datetime import datetime
 
 from sqlalchemy import Connection, Row, Select, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -125,7 +125,7 @@ def get_version(database: Database, name: str, ref: str) -> Version:
         return session.get_one(Version, resolve(session, name, ref).id)
 
 
-def resolve(reader: Session | Connection, name: str, ref: str) -> Row[Any]:
+def resolve(reader: Session | Connection, name: str, ref: str) -> Row[str, int, datetime | None]:
     """The `id`, `number` and `archived_at` of the version with this number or alias, in one query."""
     found = None
     if _is_name(name) and _is_number(ref):

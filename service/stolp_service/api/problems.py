@@ -73,7 +73,9 @@ def _explain(error: Exception) -> tuple[int, str, Sequence[Fault]]:
         return STATUSES[type(error)], str(error), ()
     if isinstance(error, HTTPException) and error.code:
         return error.code, error.description or error.name, ()
-    log.error("request failed", request_id=g.request_id, exc_info=error)
     if isinstance(error, exc.OperationalError | exc.TimeoutError):
+        # The driver's own message tells of connections, locks and disks, never of a statement's values.
+        log.error("database unavailable", request_id=g.request_id, cause=str(getattr(error, "orig", error)))
         return 503, "The database is unavailable. Try again shortly.", ()
+    log.error("request failed", request_id=g.request_id, exc_info=error)
     return 500, "The server failed. Its log has the trace, under this request_id.", ()

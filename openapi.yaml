@@ -1,0 +1,2023 @@
+info:
+  description: 'Train, version and serve geometric classifiers: upload a table, train a model on it, and score rows.
+
+
+    Send `Authorization: Bearer KEY`. Each operation''s `x-role` is the least role that may call it: `scorer`,
+
+    then `modeller`, then `admin`. Errors are RFC 9457 problem documents.
+
+    '
+  title: Stolp
+  version: 0.1.0
+security:
+- key: []
+paths:
+  /v1/datasets:
+    post:
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+              example:
+                id: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+                rows: 4
+                sha256: 22b2e42f1a81cc44e7f2a4091a0e46b43ede91235a3bfb2920b0aa133b810f26
+                columns:
+                - name: application
+                  type: category
+                  missing: 0
+                  distinct: 4
+                - name: income
+                  type: number
+                  missing: 0
+                  distinct: 4
+                - name: home
+                  type: category
+                  missing: 0
+                  distinct: 2
+                - name: debt
+                  type: number
+                  missing: 1
+                  distinct: 3
+                - name: default
+                  type: number
+                  missing: 0
+                  distinct: 2
+                warnings: []
+                author: admin
+                created_at: '2026-03-02T09:30:00+00:00'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Upload a table.
+      description: The body is the file itself, CSV or JSON records under any Content-Type, or a form with one file.
+      tags:
+      - datasets
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema:
+              type: string
+            example: 'application,income,home,debt,default
+
+              A-1,1200.5,rent,900,1
+
+              A-2,3400,own,,0
+
+              A-3,2800,own,150,0
+
+              A-4,950,rent,700,1
+
+              '
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+              required:
+              - file
+      x-role: modeller
+      operationId: upload_dataset
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DatasetList'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: List the data sets, newest first.
+      tags:
+      - datasets
+      x-role: modeller
+      operationId: list_datasets
+  /v1/datasets/{id}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+              example:
+                id: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+                rows: 4
+                sha256: 22b2e42f1a81cc44e7f2a4091a0e46b43ede91235a3bfb2920b0aa133b810f26
+                columns:
+                - name: application
+                  type: category
+                  missing: 0
+                  distinct: 4
+                - name: income
+                  type: number
+                  missing: 0
+                  distinct: 4
+                - name: home
+                  type: category
+                  missing: 0
+                  distinct: 2
+                - name: debt
+                  type: number
+                  missing: 1
+                  distinct: 3
+                - name: default
+                  type: number
+                  missing: 0
+                  distinct: 2
+                warnings: []
+                author: admin
+                created_at: '2026-03-02T09:30:00+00:00'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Show a data set's columns.
+      tags:
+      - datasets
+      x-role: modeller
+      operationId: get_dataset
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Delete a data set.
+      description: Versions trained on it go on scoring.
+      tags:
+      - datasets
+      x-role: modeller
+      operationId: delete_dataset
+  /v1/models/{name}/train/pillars:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: c47a9e2b51d04f7c8e6b0a3d9f125e70
+                kind: train
+                model: loans
+                status: queued
+                progress: 0.0
+                stage: null
+                version: null
+                error: null
+                attempt: 0
+                author: admin
+                created_at: '2026-03-02T09:31:00+00:00'
+                started_at: null
+                finished_at: null
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PillarsRequest'
+            example:
+              dataset: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+              target: default
+              positive_class: 1
+              id_column: application
+              params:
+                variant: robust
+      summary: Train a version by FRiS pillars.
+      description: 'The request is checked against its data set at once; the job at `Location` does the rest. A
+        model''s
+
+        first version becomes its `champion`, and no later training moves an alias.'
+      tags:
+      - training
+      x-role: modeller
+      operationId: train_pillars
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/jobs:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: model
+        schema:
+          type: string
+          minLength: 0
+          maxLength: 100
+        required: false
+      - in: query
+        name: status
+        schema:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobList'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: List the jobs, newest first.
+      tags:
+      - jobs
+      x-role: modeller
+      operationId: list_jobs
+  /v1/jobs/{id}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: c47a9e2b51d04f7c8e6b0a3d9f125e70
+                kind: train
+                model: loans
+                status: running
+                progress: 0.6
+                stage: fitting
+                version: null
+                error: null
+                attempt: 1
+                author: admin
+                created_at: '2026-03-02T09:31:00+00:00'
+                started_at: '2026-03-02T09:31:00+00:00'
+                finished_at: null
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Show a job's progress, or how it ended.
+      tags:
+      - jobs
+      x-role: modeller
+      operationId: get_job
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/jobs/{id}/cancel:
+    post:
+      responses:
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Cancel a queued or running job.
+      description: Once this has answered, the job stores nothing.
+      tags:
+      - jobs
+      x-role: modeller
+      operationId: cancel_job
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/predict:
+    post:
+      parameters:
+      - in: query
+        name: version
+        description: A version's number or an alias.
+        schema:
+          type: string
+          default: champion
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Predictions'
+              example:
+                model: loans
+                version: 3
+                request_id: 0b9d5c1e7a2f4e68b3c1d9f0a7e54c22
+                classes:
+                - 0
+                - 1
+                predictions:
+                - id: A-17
+                  label: 0
+                  probabilities:
+                  - 0.93
+                  - 0.07
+                  probability: 0.07
+                  points: 562
+            text/csv:
+              schema:
+                type: string
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Score rows.
+      description: 'Send JSON records or a file; `Accept: text/csv` gives CSV back. A row gets the same answer alone
+        or in
+
+        a batch. The header `X-Model-Version` names the version that answered.'
+      tags:
+      - predictions
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Records'
+            example:
+              records:
+              - application: A-17
+                income: 3100
+                home: own
+                debt: null
+          text/csv:
+            schema:
+              type: string
+            example: 'application,income,home,debt
+
+              A-17,3100,own,
+
+              '
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+              required:
+              - file
+      x-role: scorer
+      operationId: predict
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelList'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: List the models, by name.
+      tags:
+      - models
+      x-role: modeller
+      operationId: list_models
+  /v1/models/{name}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Show a model and its aliases.
+      tags:
+      - models
+      x-role: modeller
+      operationId: get_model
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    put:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ModelRequest'
+            example:
+              description: Unsecured personal loans
+      summary: Set up a model, before or after its first training.
+      tags:
+      - models
+      x-role: admin
+      operationId: put_model
+    patch:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ModelEdit'
+            example:
+              description: Unsecured personal loans
+      summary: Edit a model's description.
+      tags:
+      - models
+      x-role: modeller
+      operationId: edit_model
+  /v1/models/{name}/events:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EventList'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: List every change to a model, newest first.
+      tags:
+      - models
+      x-role: modeller
+      operationId: list_events
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/aliases/{alias}:
+    put:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+              example:
+                model: loans
+                alias: champion
+                version: 3
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AliasRequest'
+            example:
+              version: 3
+      summary: Point an alias at a version.
+      description: Once this has answered, no worker scores with the alias's former version.
+      tags:
+      - models
+      x-role: admin
+      operationId: set_alias
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: alias
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Delete an alias.
+      tags:
+      - models
+      x-role: admin
+      operationId: delete_alias
+  /v1/models/{name}/versions:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VersionList'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: List a model's versions, newest first.
+      tags:
+      - versions
+      x-role: modeller
+      operationId: list_versions
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/versions/{ref}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Version'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Show a version, by number or alias.
+      description: A scorer's key gets only the classes, and the names and types of the input columns.
+      tags:
+      - versions
+      x-role: scorer
+      operationId: get_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    patch:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Version'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/VersionEdit'
+            example:
+              description: Refitted on 2026
+              tags:
+                region: north
+      summary: Edit a version's description and tags.
+      tags:
+      - versions
+      x-role: modeller
+      operationId: edit_version
+  /v1/models/{name}/versions/{ref}/structure:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: row
+        description: One training row, from 1.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                description: The method's own arrays, paged, beside their total length.
+                properties:
+                  total:
+                    type: integer
+                required:
+                - total
+                additionalProperties: true
+              example:
+                total: 2
+                pillars:
+                - row: 3
+                  class: 0
+                  members: 2
+                  new_class: false
+                  values:
+                    income: 2800
+                    home: own
+                - row: 4
+                  class: 1
+                  members: 2
+                  new_class: false
+                  values:
+                    income: 950
+                    home: rent
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Show what the method learned, in the table's own column names and units.
+      tags:
+      - versions
+      x-role: modeller
+      operationId: get_structure
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/versions/{ref}/archive:
+    post:
+      responses:
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Version'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: End a version's predictions.
+      description: It can still be read and exported. Refused while an alias points at it.
+      tags:
+      - versions
+      x-role: admin
+      operationId: archive_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/versions/{ref}/export:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Download a version as one file that scores identically elsewhere.
+      tags:
+      - versions
+      x-role: modeller
+      operationId: export_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/import:
+    post:
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Version'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Store an exported file as the model's next version.
+      tags:
+      - versions
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+              required:
+              - file
+      x-role: admin
+      operationId: import_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/keys:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NewKey'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/KeyRequest'
+            example:
+              name: loan-origination
+              role: scorer
+      summary: Create a key.
+      tags:
+      - keys
+      x-role: admin
+      operationId: create_key
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/KeyList'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: List the keys that are not revoked.
+      tags:
+      - keys
+      x-role: admin
+      operationId: list_keys
+  /v1/keys/{id}:
+    delete:
+      responses:
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Revoke a key, at once on every worker.
+      description: The last admin key cannot be revoked.
+      tags:
+      - keys
+      x-role: admin
+      operationId: revoke_key
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /health/live:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+              example:
+                status: live
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: Say that the process answers.
+      tags:
+      - operations
+      security: []
+      operationId: check_live
+  /health/ready:
+    get:
+      responses:
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+              example:
+                status: ready
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+      summary: Say that the database is migrated and the scoring kernels are loaded.
+      tags:
+      - operations
+      security: []
+      operationId: check_ready
+  /metrics:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Report Prometheus metrics, summed over this server's workers.
+      tags:
+      - operations
+      x-role: scorer
+      operationId: get_metrics
+tags:
+- name: datasets
+  description: Tables to train on.
+- name: training
+  description: New versions.
+- name: jobs
+  description: Work in the background.
+- name: predictions
+  description: Scoring.
+- name: models
+  description: Names in the registry.
+- name: versions
+  description: Fitted models.
+- name: keys
+  description: API keys and their roles.
+- name: operations
+  description: Health and metrics.
+openapi: 3.1.0
+components:
+  schemas:
+    Fault:
+      type: object
+      properties:
+        row:
+          type:
+          - integer
+          - 'null'
+          description: Counted from 1, without the header.
+        field:
+          type:
+          - string
+          - 'null'
+        message:
+          type: string
+      required:
+      - message
+      additionalProperties: false
+    Problem:
+      type: object
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+        detail:
+          type: string
+        request_id:
+          type: string
+          description: Finds this request in the server's log.
+        errors:
+          type: array
+          description: With status 422.
+          items:
+            $ref: '#/components/schemas/Fault'
+      required:
+      - detail
+      - status
+      - title
+      - type
+      additionalProperties: false
+    PaginationMetadata:
+      type: object
+      properties:
+        total:
+          type: integer
+          description: Total number of items.
+        total_pages:
+          type: integer
+          description: Total number of pages.
+        first_page:
+          type: integer
+          description: First available page number.
+        last_page:
+          type: integer
+          description: Last available page number.
+        page:
+          type: integer
+          description: Current page number.
+        previous_page:
+          type: integer
+          description: Previous page number.
+        next_page:
+          type: integer
+          description: Next page number.
+      additionalProperties: false
+    DatasetColumn:
+      type: object
+      properties:
+        name:
+          type: string
+        type:
+          type: string
+          enum:
+          - number
+          - category
+          - date
+        missing:
+          type: integer
+        distinct:
+          type: integer
+      required:
+      - distinct
+      - missing
+      - name
+      - type
+      additionalProperties: false
+    Dataset:
+      type: object
+      properties:
+        id:
+          type: string
+        rows:
+          type: integer
+        sha256:
+          type: string
+          description: Of the file as it was sent.
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/DatasetColumn'
+        warnings:
+          type: array
+          items:
+            type: string
+        author:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - author
+      - columns
+      - created_at
+      - id
+      - rows
+      - sha256
+      - warnings
+      additionalProperties: false
+    DatasetList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Dataset'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
+    PillarsParams:
+      type: object
+      properties:
+        variant:
+          type: string
+          default: robust
+          enum:
+          - robust
+          - published
+          description: '`published` follows the paper; `robust` is our extension, made to rank well.'
+        scale:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - raw
+          - range
+          - standard
+          - rank
+          - evidence
+          - blend
+          - null
+          description: How columns become coordinates. By default `robust` chooses, and `published` takes `range`.
+        distance:
+          type: string
+          default: city_block
+          enum:
+          - city_block
+          - euclidean
+          description: How the coordinates' gaps add up.
+        stop:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - compactness
+          - accuracy
+          - max_pillars
+          - null
+          description: When growth ends. By default `robust` chooses a size on held-out rows if it can; otherwise
+            `accuracy` when every row is labelled, else `compactness`.
+        accuracy:
+          type: number
+          default: 0.95
+          minimum: 0.0
+          maximum: 1.0
+          description: The share of labelled rows that the `accuracy` rule must recognise.
+        max_pillars:
+          type: integer
+          default: 1000
+          minimum: 1
+          maximum: 2000
+          description: The most pillars, under any rule.
+        clusters:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 1
+          maximum: 2000
+          description: An exact number of pillars, in place of a stopping rule.
+        rival_distance:
+          type:
+          - number
+          - 'null'
+          default: null
+          minimum: 1.0e-300
+          maximum: 1.0e+300
+          description: r*, the distance to the virtual rival in the scale's units, used when some rows are unlabelled.
+            By default the lower quartile of the distances between rows.
+        candidates:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 1
+          maximum: 100000
+          description: How many rows are tried as pillars. By default all of up to 4,096 rows, and at least 2,048
+            of more.
+        rule:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - nearest
+          - votes
+          - null
+          description: How `robust` scores when it has enough labels to hold some out. By default it chooses.
+      additionalProperties: false
+    PillarsRequest:
+      type: object
+      properties:
+        dataset:
+          type: string
+          description: The id of an uploaded table.
+        target:
+          type:
+          - string
+          - 'null'
+          description: The column to predict. Without it, `pillars` clusters the rows.
+        positive_class:
+          description: The adverse class. By default the champion's, or else 1 or true where that is plain.
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        features:
+          type:
+          - array
+          - 'null'
+          description: Exactly the columns to learn from, overriding every guess.
+          items:
+            type: string
+        ignore:
+          type: array
+          description: Columns to leave out.
+          items:
+            type: string
+        categorical:
+          type: array
+          description: Columns whose numbers are codes.
+          items:
+            type: string
+        special_values:
+          type: object
+          description: By column, the numbers that are codes and not amounts, such as -9 for no record.
+          additionalProperties:
+            type: array
+            items:
+              type: number
+        id_column:
+          type:
+          - string
+          - 'null'
+          description: Echoed with each prediction, and never a feature.
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: 'Each row''s weight: 2 counts a row twice.'
+        time_column:
+          type:
+          - string
+          - 'null'
+          description: The metrics then come from the latest period.
+        protected:
+          type: array
+          description: Columns that must never be features, such as sex.
+          items:
+            type: string
+        seed:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        params:
+          $ref: '#/components/schemas/PillarsParams'
+      required:
+      - dataset
+      additionalProperties: false
+    Job:
+      type: object
+      properties:
+        id:
+          type: string
+        kind:
+          type: string
+        model:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+        stage:
+          type:
+          - string
+          - 'null'
+          description: What a running job is doing.
+        version:
+          type:
+          - integer
+          - 'null'
+          description: The version that the job made.
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why the job failed.
+        attempt:
+          type: integer
+          description: How often the job has been started.
+        author:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        started_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - attempt
+      - author
+      - created_at
+      - id
+      - kind
+      - model
+      - progress
+      - status
+      additionalProperties: false
+    JobList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Job'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
+    Records:
+      type: object
+      properties:
+        records:
+          type: array
+          description: Cells by column; null is a blank.
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - records
+      additionalProperties: false
+    Prediction:
+      type: object
+      properties:
+        id:
+          description: The row's value in the model's id column.
+        label:
+          description: The class, or the cluster.
+        probabilities:
+          type: array
+          description: In the order of `classes`.
+          items:
+            type: number
+        probability:
+          type: number
+          description: Of the positive class; two classes only.
+        points:
+          type: integer
+          description: 'A credit score: more points, less risk.'
+        similarity:
+          type: number
+          description: To the row's cluster; clusterings only.
+        new_class:
+          type: boolean
+          description: Present when the row falls in a candidate new class.
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - label
+      additionalProperties: false
+    Predictions:
+      type: object
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        request_id:
+          type: string
+        classes:
+          type: array
+          items: {}
+        predictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prediction'
+      required:
+      - classes
+      - model
+      - predictions
+      - request_id
+      - version
+      additionalProperties: false
+    Model:
+      type: object
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+        latest_version:
+          readOnly: true
+          type:
+          - integer
+          - 'null'
+        aliases:
+          readOnly: true
+          type: object
+          additionalProperties:
+            type: integer
+          example:
+            champion: 3
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - created_at
+      - description
+      - name
+      additionalProperties: false
+    ModelList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Model'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
+    ModelRequest:
+      type: object
+      properties:
+        description:
+          type: string
+          default: ''
+          minLength: 0
+          maxLength: 10000
+      additionalProperties: false
+    ModelEdit:
+      type: object
+      properties:
+        description:
+          type: string
+          minLength: 0
+          maxLength: 10000
+      required:
+      - description
+      additionalProperties: false
+    Event:
+      type: object
+      properties:
+        id:
+          type: integer
+        kind:
+          type: string
+          example: alias_set
+        version:
+          type:
+          - integer
+          - 'null'
+        details:
+          type: object
+          example:
+            alias: champion
+            previous: 2
+          additionalProperties: {}
+        author:
+          type: string
+          description: The name of the key.
+        author_key_id:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - author
+      - author_key_id
+      - created_at
+      - details
+      - id
+      - kind
+      additionalProperties: false
+    EventList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Event'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
+    AliasRequest:
+      type: object
+      properties:
+        version:
+          type: integer
+          minimum: 1
+          maximum: 2147483647
+      required:
+      - version
+      additionalProperties: false
+    Alias:
+      type: object
+      properties:
+        model:
+          type: string
+        alias:
+          type: string
+        version:
+          type: integer
+      required:
+      - alias
+      - model
+      - version
+      additionalProperties: false
+    VersionColumn:
+      type: object
+      properties:
+        name:
+          type: string
+        type:
+          type: string
+        levels:
+          type: array
+          description: The categories seen in training.
+          items: {}
+        special_values:
+          type: array
+          items: {}
+      required:
+      - name
+      - type
+      additionalProperties: false
+    Version:
+      type: object
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        method:
+          type: string
+        params:
+          type: object
+          additionalProperties: {}
+        aliases:
+          readOnly: true
+          type: array
+          items:
+            type: string
+        description:
+          type: string
+        tags:
+          type: object
+          additionalProperties:
+            type: string
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/VersionColumn'
+        classes:
+          type: array
+          items: {}
+        positive_class: {}
+        target:
+          type:
+          - string
+          - 'null'
+        id_column:
+          type:
+          - string
+          - 'null'
+        scale:
+          type: string
+        rows:
+          type: integer
+        seed:
+          type: integer
+        summary:
+          type: object
+          description: The method's own figures.
+          additionalProperties: {}
+        metrics:
+          type:
+          - object
+          - 'null'
+          description: On held-out rows.
+          additionalProperties: {}
+        selection:
+          description: What was tried.
+        warnings:
+          type: array
+          items:
+            type: string
+        lineage:
+          type: object
+          description: The data and code that it came from.
+          additionalProperties: {}
+        author:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        archived_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - classes
+      - columns
+      - method
+      - model
+      - version
+      additionalProperties: false
+    VersionList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Version'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
+    VersionEdit:
+      type: object
+      properties:
+        description:
+          type: string
+          minLength: 0
+          maxLength: 10000
+        tags:
+          type: object
+          description: Merged into the present tags; null removes one.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+            minLength: 0
+            maxLength: 1000
+      additionalProperties: false
+    KeyRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 100
+          description: Recorded as the author of the key's work.
+        role:
+          enum:
+          - scorer
+          - modeller
+          - admin
+      required:
+      - name
+      - role
+      additionalProperties: false
+    NewKey:
+      type: object
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        role:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        key:
+          type: string
+          description: The secret. It is shown only here.
+      required:
+      - created_at
+      - id
+      - key
+      - name
+      - role
+      additionalProperties: false
+    Key:
+      type: object
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        role:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - created_at
+      - id
+      - name
+      - role
+      additionalProperties: false
+    KeyList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Key'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
+    Health:
+      type: object
+      properties:
+        status:
+          type: string
+      required:
+      - status
+      additionalProperties: false
+  responses:
+    DEFAULT_ERROR:
+      description: Any other problem
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    UNAUTHORIZED:
+      description: Unauthorized
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    FORBIDDEN:
+      description: Forbidden
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    UNPROCESSABLE_ENTITY:
+      description: Invalid content
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    SERVICE_UNAVAILABLE:
+      description: Service Unavailable
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    CONFLICT:
+      description: Conflict
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
