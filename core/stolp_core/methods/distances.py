@@ -71,7 +71,7 @@ class Frame(NamedTuple):
         size, coordinates = placed.shape
         count = -(-size // TILE_WIDTH)
         width = LANES * -(-size // (count * LANES))
-        tiles = np.zeros((count, coordinates, width), np.float32)
+        tiles = _aligned_zeros(count * coordinates * width).reshape(count, coordinates, width)
         for tile, start in zip(tiles, range(0, size, width), strict=True):
             tile[:, : size - start] = placed[start : start + width].T
         caps = _place(self.caps[None], np.zeros_like(self.caps), self.unit)[0]
@@ -121,6 +121,12 @@ def thinned(sample: Sample, count: int, seed: int) -> Sample:
         rows=sample.rows[kept],
         cells=sample.cells[kept],
     )
+
+
+def _aligned_zeros(size: int) -> Vector32:
+    """Zeros that start on a 64-byte cache line, so that no vector load straddles two."""
+    spare = np.zeros(size + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][:size]
 
 
 @subroutine

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stolp_core.errors import Fault, refusal
-from stolp_core.methods.distances import DistanceName
 from stolp_core.methods.params import Params, param
 from stolp_core.methods.protocol import Shape
 
@@ -16,7 +15,7 @@ MAX_PILLARS = 2000
 class PillarsParams(Params):
     """The parameters of FRiS-TDR."""
 
-    distance: DistanceName = param("city_block", "How the gaps along the coordinates add up.")
+    distance: Literal["city_block", "euclidean"] = param("city_block", "How the coordinates' gaps add up.")
     stop: Literal["compactness", "accuracy", "max_pillars"] | None = param(
         None,
         "When growth ends. By default `robust` chooses a size on held-out rows if it can; otherwise "

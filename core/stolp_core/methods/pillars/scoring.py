@@ -32,11 +32,11 @@ class Scorer(NamedTuple):
     def answer(self, points: Matrix) -> Answers:
         """Score points of shape (rows, coordinates), each on its own."""
         rows, step = len(points), CHUNK_CELLS // self.pillars.size
-        answers = Answers(np.zeros((rows, self.classes)), np.empty(rows, np.int64), np.empty(rows))
+        margins, nearest, similar = np.zeros((rows, self.classes)), np.empty(rows, np.int64), np.empty(rows)
         for start in range(0, rows, step):
             distances = self.pillars.padded_distances(self.frame.place(points[start : start + step]))
-            _answer(distances, self.labels, *self.votes, self.reach, start, *answers)
-        return answers
+            _answer(distances, self.labels, *self.votes, self.reach, start, margins, nearest, similar)
+        return Answers(margins, nearest, similar)
 
 
 @scoring_kernel

@@ -7,14 +7,14 @@ new one enters. Threads divide the offers, never a sum, so the result does not d
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from stolp_core.arrays import Indices, Matrix32, Vector, Vector32
 from stolp_core.kernels import fitting_kernel, subroutine
 from stolp_core.methods.distances import Targets, draw, in_chunks, measure
-from stolp_core.methods.pillars.rivalry import FAR, Neighbours, Objects, similarities, similarity
+from stolp_core.methods.pillars.rivalry import FAR, Neighbours, Objects, Standing, similarity
 from stolp_core.methods.protocol import UNLABELLED
 from stolp_core.parallel import cores
 
@@ -110,14 +110,11 @@ def _best(qualities: Vector) -> int:
 def _first_pillars(objects: Objects, offers: Offers, candidates: Indices) -> list[int]:
     """For each class, the offer that does best as its only pillar while every other object defends itself."""
     neighbours = Neighbours(objects, candidates)
-    labels = offers.labels[: len(offers.rows)]
+    labels, virtual_rival = offers.labels[: len(offers.rows)], float(objects.virtual_rival)
 
-    def score(chunk: slice) -> Any:
-        classes, own, rival = (part[:, None] for part in neighbours.standing(chunk))
-        distances = offers.targets.distances(objects.points[chunk])
-        attracted = similarities(distances, rival)
-        repelled = similarities(own, np.minimum(distances, objects.virtual_rival))
-        return objects.shares[chunk] @ np.where(classes.astype(np.float32) == labels, attracted, repelled)
+    def score(chunk: slice) -> Vector:
+        distances = offers.targets.padded_distances(objects.points[chunk])
+        return _alone(distances, labels, neighbours.standing(chunk), objects.shares[chunk], virtual_rival)
 
     scores = sum(in_chunks(score, len(objects.labels), len(labels)), np.zeros(len(labels)))
     firsts = []
@@ -132,7 +129,8 @@ def _first_pillars(objects: Objects, offers: Offers, candidates: Indices) -> lis
 
 def _recount_on(pool: ThreadPoolExecutor, points: Matrix32, state: State, moved: int, offers: Offers) -> None:
     tiles = offers.targets.tiles
-    parts = max(min(cores(), len(tiles), moved * tiles.size // WORTH_A_THREAD), 1)
+    parts = min(len(tiles), moved * tiles.size // WORTH_A_THREAD)
+    parts = min(parts, cores()) if parts else 1
     edges = [len(tiles) * part // parts for part in range(parts + 1)]
     rows = state.moved[:moved]
     helpers = [pool.submit(_recount, points, rows, state, offers, *edges[i : i + 2]) for i in range(1, parts)]
@@ -140,6 +138,22 @@ def _recount_on(pool: ThreadPoolExecutor, points: Matrix32, state: State, moved:
     for helper in helpers:
         helper.result()
     state.counted[rows] = state.stances[rows]
+
+
+@fitting_kernel
+def _alone(
+    distances: Matrix32, labels: Vector32, standing: Standing, shares: Vector, virtual_rival: float
+) -> Vector:
+    """These objects' part in the score of each offer as the only pillar of its class."""
+    scores = np.zeros(len(labels))
+    for row in range(len(distances)):
+        label, own, rival = np.float32(standing.labels[row]), standing.own[row], standing.rival[row]
+        share = shares[row]
+        for i in range(len(labels)):
+            attracted = similarity(distances[row, i], rival)
+            repelled = similarity(own, min(distances[row, i], np.float32(virtual_rival)))
+            scores[i] += share * (attracted if labels[i] == label else repelled)
+    return scores
 
 
 @subroutine
@@ -157,7 +171,7 @@ def _beside(
 
 @fitting_kernel
 def _recount(points: Matrix32, rows: Indices, state: State, offers: Offers, first: int, last: int) -> None:
-    """For the offers in tiles `first` to `last`, replace the counted terms of `rows` by their present ones."""
+    """For the offers in tiles `first` to `last`, swap the counted terms of `rows` for the present ones."""
     tiles, caps, euclidean, _ = offers.targets
     width = tiles.shape[2]
     distances = np.empty(width, np.float32)
