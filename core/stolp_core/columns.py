@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
@@ -18,13 +18,14 @@ from typing import Any, Literal
 import numpy as np
 
 from stolp_core.arrays import Matrix, Vector
-from stolp_core.cells import Cell, Lookup, plain, tidy, to_number, to_text
+from stolp_core.cells import BLANK_WORDS, Cell, Lookup, plain, tidy, to_number, to_text
+from stolp_core.dates import to_iso
 from stolp_core.errors import MAX_FAULTS, Fault, InputError, refuse_any
 from stolp_core.table import Numbers, Series, Table
 
 UNSEEN = -1.0
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH = datetime(1970, 1, 1)
 _DAY = timedelta(days=1)
 _has_leading_zero = re.compile(r"[+-]?0[0-9]").match
 
@@ -56,7 +57,7 @@ class Column:
             level = self.levels[int(cell)] if 0 <= cell < len(self.levels) else None
             return plain(float(level)) if level and self.coded else level
         if self.type == "date":
-            return (_EPOCH + cell * _DAY).replace(tzinfo=None).isoformat().removesuffix("T00:00:00")
+            return (_EPOCH + cell * _DAY).isoformat().removesuffix("T00:00:00")
         return plain(float(cell))
 
     def encode_series(self, series: Series) -> Vector:
@@ -196,8 +197,6 @@ def near_miss(name: str, others: Iterable[str]) -> str:
 
 
 def _days(text: str) -> float:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError("Expected a date, such as 2024-01-31.") from None
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) / _DAY
+    if text.lower() in BLANK_WORDS:
+        return math.nan
+    return (datetime.fromisoformat(to_iso(text)) - _EPOCH) / _DAY

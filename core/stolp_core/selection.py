@@ -41,7 +41,8 @@ class HeldOut:
         return calibrate(self.margins, self.labels, self.weights)
 
     def log_probabilities(self) -> Matrix:
-        return np.log(self.calibration().probabilities(self.margins).clip(1e-12))
+        logs: Matrix = np.log(self.calibration().probabilities(self.margins).clip(1e-12))
+        return logs
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def _weights(table: Table, name: str | None) -> Vector:
 
 def _tamed(weights: Vector) -> Vector:
     """Weights in the same ratios, with a mean near 1: amounts would swamp a penalty, shares vanish."""
-    weights = np.maximum(weights, 1e-12 * weights.max())
+    weights = weights.clip(1e-12 * float(weights.max()))
     mean = float(weights.mean())
     return weights / (mean / min(max(mean, 1.0), MAX_MEAN_WEIGHT))
 

@@ -69,7 +69,7 @@ def test_a_boolean_column_knows_no_truthiness():
 
 def test_a_date_goes_in_and_comes_back():
     opened = Column("opened", "date")
-    assert opened.encode("1970-01-11") == 10
+    assert opened.encode("1970-01-11") == opened.encode("11 Jan 1970") == 10
     assert opened.decode(opened.encode("2024-02-29")) == "2024-02-29"
 
 

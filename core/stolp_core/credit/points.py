@@ -22,4 +22,4 @@ class PointsScale:
         """Whole points for the probability of the bad class. Higher is safer."""
         bad = probability.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
         doublings = np.log((1 - bad) / bad / self.base_goods_per_bad) / math.log(2)
-        return np.rint(self.base_points + self.pdo * doublings).astype(np.int64)
+        return np.asarray(np.rint(self.base_points + self.pdo * doublings), np.int64)

@@ -50,7 +50,7 @@ class Params:
     variant: Literal["robust", "published"] = param(
         "robust", "`published` follows the paper; `robust` is our extension, made to rank well."
     )
-    scale: ScaleName | None = param(
+    scale: ScaleName | None = param(  # noqa: RUF009  (it returns a field)
         None, "How columns become coordinates. By default `robust` chooses, and `published` takes `range`."
     )
 

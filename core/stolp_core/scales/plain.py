@@ -72,7 +72,7 @@ def weight_of_evidence_curves(profile: Profile, rows: Rows) -> Iterator[Curve]:
 
 
 def contrasts(classes: int) -> list[tuple[int, int | None]]:
-    """Each class to set against the rest, with the `Curve.subject` that says so. Two classes need just one."""
+    """Each class to set against the rest, with the `Curve.subject` that says so. Two classes need one."""
     return [(1, None)] if classes == 2 else [(label, label) for label in range(classes)]
 
 

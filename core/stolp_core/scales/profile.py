@@ -23,7 +23,8 @@ class Profile:
     def quantiles(self, shares: Vector) -> Vector:
         """Weighted quantiles of the ordinary numbers, each of them a value that occurs."""
         reached = np.cumsum(self.value_weights)
-        return self.values[np.searchsorted(reached, shares * reached[-1]).clip(max=len(reached) - 1)]
+        places: Indices = np.searchsorted(reached[:-1], shares * reached[-1])
+        return self.values[places]
 
     def knots(self, count: int) -> Vector:
         """Up to `count` values at even quantiles, the lowest and the highest among them."""

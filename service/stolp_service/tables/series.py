@@ -7,11 +7,12 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from stolp_core import dates
 from stolp_core.arrays import Indices, Mask, Vector
 from stolp_core.cells import BLANK_WORDS, to_text
 from stolp_core.errors import Fault, refuse_any
 from stolp_core.table import Numbers, Series, Table, Texts
-from stolp_service.tables import dates, numbers
+from stolp_service.tables import numbers
 from stolp_service.tables.sheet import Sheet
 
 # With more distinct numbers than this, and few words among them, a column is no list of categories.
