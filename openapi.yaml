@@ -1,12 +1,9 @@
 info:
-  description: 'Train, version and serve geometric classifiers: upload a table, train a model on it, and score rows.
+  description: |
+    Train, version and serve geometric classifiers: upload a table, train a model on it, and score rows.
 
-
-    Send `Authorization: Bearer KEY`. Each operation''s `x-role` is the least role that may call it: `scorer`,
-
+    Send `Authorization: Bearer KEY`. Each operation's `x-role` is the least role that may call it: `scorer`,
     then `modeller`, then `admin`. Errors are RFC 9457 problem documents.
-
-    '
   title: Stolp
   version: 0.1.0
 security:
@@ -65,17 +62,12 @@ paths:
           text/csv:
             schema:
               type: string
-            example: 'application,income,home,debt,default
-
+            example: |
+              application,income,home,debt,default
               A-1,1200.5,rent,900,1
-
               A-2,3400,own,,0
-
               A-3,2800,own,150,0
-
               A-4,950,rent,700,1
-
-              '
           application/octet-stream:
             schema:
               type: string
@@ -247,10 +239,9 @@ paths:
               params:
                 variant: robust
       summary: Train a version by FRiS pillars.
-      description: 'The request is checked against its data set at once; the job at `Location` does the rest. A
-        model''s
-
-        first version becomes its `champion`, and no later training moves an alias.'
+      description: |-
+        The request is checked against its data set at once; the job at `Location` does the rest. A model's
+        first version becomes its `champion`, and no later training moves an alias.
       tags:
       - training
       x-role: modeller
@@ -436,10 +427,9 @@ paths:
         '403':
           $ref: '#/components/responses/FORBIDDEN'
       summary: Score rows.
-      description: 'Send JSON records or a file; `Accept: text/csv` gives CSV back. A row gets the same answer alone
-        or in
-
-        a batch. The header `X-Model-Version` names the version that answered.'
+      description: |-
+        Send JSON records or a file; `Accept: text/csv` gives CSV back. A row gets the same answer alone or in
+        a batch. The header `X-Model-Version` names the version that answered.
       tags:
       - predictions
       requestBody:
@@ -457,11 +447,9 @@ paths:
           text/csv:
             schema:
               type: string
-            example: 'application,income,home,debt
-
+            example: |
+              application,income,home,debt
               A-17,3100,own,
-
-              '
           multipart/form-data:
             schema:
               type: object
@@ -873,6 +861,7 @@ paths:
                 total: 2
                 pillars:
                 - row: 3
+                  cluster: 1
                   class: 0
                   members: 2
                   new_class: false
@@ -880,6 +869,7 @@ paths:
                     income: 2800
                     home: own
                 - row: 4
+                  cluster: 2
                   class: 1
                   members: 2
                   new_class: false

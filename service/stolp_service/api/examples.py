@@ -27,8 +27,22 @@ DATASET = {
 STRUCTURE = {
     "total": 2,
     "pillars": [
-        {"row": 3, "class": 0, "members": 2, "new_class": False, "values": {"income": 2800, "home": "own"}},
-        {"row": 4, "class": 1, "members": 2, "new_class": False, "values": {"income": 950, "home": "rent"}},
+        {
+            "row": 3,
+            "cluster": 1,
+            "class": 0,
+            "members": 2,
+            "new_class": False,
+            "values": {"income": 2800, "home": "own"},
+        },
+        {
+            "row": 4,
+            "cluster": 2,
+            "class": 1,
+            "members": 2,
+            "new_class": False,
+            "values": {"income": 950, "home": "rent"},
+        },
     ],
 }
 RECORDS = {"records": [{"application": "A-17", "income": 3100, "home": "own", "debt": None}]}

@@ -42,6 +42,13 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
             self.spec.components.response(name, {"description": title, "content": content}, lazy=True)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes text of several lines as a block, the way it reads."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
 def publish(app: Flask) -> Api:
     """Register every resource, and the pages that describe them."""
     app.config.update(
@@ -60,7 +67,7 @@ def publish(app: Flask) -> Api:
 
 def render() -> str:
     """The text of openapi.yaml."""
-    described = json.dumps(publish(Flask(__name__)).spec.to_dict())
     # Through JSON, so that shared parts are written out and not as YAML anchors.
+    described = json.dumps(publish(Flask(__name__)).spec.to_dict())
     described = described.replace("UNPROCESSABLE_CONTENT", "UNPROCESSABLE_ENTITY")
-    return yaml.safe_dump(json.loads(described), sort_keys=False, allow_unicode=True, width=110)
+    return yaml.dump(json.loads(described), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

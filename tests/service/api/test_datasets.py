@@ -83,3 +83,10 @@ def test_an_abandoned_upload_is_cleared_by_a_later_one(database):
 def test_an_unreadable_file_stores_nothing(admin, database):
     assert body(admin.post("/v1/datasets", data=b""), 422)["errors"]
     assert count(database, Dataset) == 0
+
+
+def test_a_nul_character_in_a_column_name_or_an_id_breaks_no_database(admin):
+    reply = admin.post("/v1/datasets", json=[{"a\0": 1}])
+    assert body(admin.get(reply.location))["columns"][0]["name"] == "a\0"
+    refused = admin.post("/v1/models/loans/train/pillars", json={"dataset": "a\0"})
+    assert refused.status_code in {404, 422}

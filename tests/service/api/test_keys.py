@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from stolp_service import keys
 from stolp_service.errors import Unauthenticated
@@ -100,8 +100,11 @@ def test_two_admins_who_revoke_each_other_leave_one(admin):
 
 
 def test_servers_that_start_together_generate_one_admin_key(database):
-    generated = together(*[lambda: keys.ensure_admin_key(database, Settings())] * 4)
-    (secret,) = filter(None, generated)
+    for _ in range(8):
+        with database.write() as session:
+            session.execute(delete(Key))
+        generated = together(*[lambda: keys.ensure_admin_key(database, Settings())] * 4)
+        (secret,) = filter(None, generated)
     assert keys.authorize(database, f"bearer {secret}", Role.ADMIN).name == "admin"
 
 
