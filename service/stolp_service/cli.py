@@ -1,7 +1,7 @@
 """The `stolp` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from stolp_service.database import Database
 
 
-def setting(name: str, **attributes: Any) -> Any:
+def setting(name: str, **attributes: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """An option that the environment can set too: `--data-dir` is STOLP_DATA_DIR."""
     variable = "STOLP_" + name.removeprefix("--").replace("-", "_").upper()
     return click.option(name, envvar=variable, show_envvar=True, show_default=True, **attributes)
@@ -132,10 +132,9 @@ def _prepared(settings: Settings) -> Iterator["Database"]:
 
     configure_logs()
     _check_url(settings.database_url)
-    os.umask(0o077)  # applicants' data is for the owner alone, in a folder that already existed too
     with closing(databases.Database(settings.database_url)) as database:
         try:
-            settings.data_dir.mkdir(parents=True, exist_ok=True)
+            _make_private(settings.data_dir)
             databases.migrate(database)
             Queue(database).set_up()
         except OSError as error:
@@ -147,6 +146,14 @@ def _prepared(settings: Settings) -> Iterator["Database"]:
         except CommandError as error:
             raise click.ClickException(f"The database is from a later release of Stolp. {error}") from None
         yield database
+
+
+def _make_private(folder: Path) -> None:
+    """Applicants' data is for the owner alone. A folder that holds other things already keeps its mode."""
+    os.umask(0o077)
+    folder.mkdir(parents=True, exist_ok=True)
+    if folder.stat().st_uid == os.getuid() and not any(folder.iterdir()):
+        folder.chmod(0o700)
 
 
 def _check_url(text: str) -> None:

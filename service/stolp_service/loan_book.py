@@ -1,6 +1,7 @@
 """A synthetic loan book for the demo. No row describes a real person."""
 
 import numpy as np
+from scipy.special import expit
 
 from stolp_core.arrays import Vector
 from stolp_core.cells import Cell, plain
@@ -28,7 +29,7 @@ def loan_book(rows: int = 3000, seed: int = 0) -> dict[str, list[Cell]]:
     income = (random.lognormal(10.5, 0.45, rows) * (age / 40) ** 0.5).round(-2)
     amount = np.clip(income * random.lognormal(-1.4, 0.6, rows), 1000, 60_000).round(-2)
     term = random.choice([12, 24, 36, 48, 60], rows, p=[0.1, 0.2, 0.35, 0.15, 0.2])
-    utilisation = _logistic(random.normal(-0.5 - 0.6 * prudence, 1.0)).round(2)
+    utilisation = expit(random.normal(-0.5 - 0.6 * prudence, 1.0)).round(2)
     late = random.poisson(np.exp(-1.2 - 0.8 * prudence))
     home, home_risk = _categories(random, HOMES, rows)
     purpose, purpose_risk = _categories(random, PURPOSES, rows)
@@ -56,7 +57,7 @@ def loan_book(rows: int = 3000, seed: int = 0) -> dict[str, list[Cell]]:
         "bureau_score": _cells(np.where(bureau == 0, score, bureau)),
         "card_utilisation": _cells(utilisation),
         "late_payments": late.tolist(),
-        "defaulted": random.binomial(1, _logistic(risk)).tolist(),
+        "defaulted": random.binomial(1, expit(risk)).tolist(),
     }
 
 
@@ -66,10 +67,6 @@ def _categories(
     shares, risks = np.array(list(levels.values())).T
     drawn = random.choice(len(levels), rows, p=shares)
     return np.array(list(levels))[drawn].tolist(), risks[drawn]
-
-
-def _logistic(log_odds: Vector) -> Vector:
-    return 1 / (1 + np.exp(-log_odds))
 
 
 def _cells(values: Vector) -> list[Cell]:

@@ -60,10 +60,10 @@ def serve(
         booted, boot_signal = multiprocessing.Pipe(duplex=False)
         children["web"] = _start(partial(_web, settings, listener, partial(boot_signal.send_bytes, b"")))
         listener.close()
-        while children["web"].is_alive():
-            if job_seconds and not ("worker" in children and children["worker"].is_alive()):
-                if "worker" in children:
-                    log.error("worker died and is restarted", status=children["worker"].exitcode)
+        while children["web"] in (alive := multiprocessing.active_children()):  # this also reaps the dead
+            if job_seconds and children.get("worker") not in alive:
+                if dead := children.get("worker"):
+                    log.error("worker died and is restarted", status=dead.exitcode)
                 children["worker"] = _start(partial(work, settings, job_seconds))
             if booted.poll(CHECK_SECONDS):
                 booted.recv_bytes()

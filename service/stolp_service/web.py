@@ -34,6 +34,7 @@ class Web(BaseApplication):  # type: ignore[misc]
             "worker_class": "gthread",
             "threads": THREADS,
             "timeout": 120,
+            "keepalive": 75,  # outlasts the idle time of usual proxies and clients, so that they close first
             "logger_class": JsonLogger,
             "control_socket_disable": True,
             "post_worker_init": lambda _worker: on_boot(),

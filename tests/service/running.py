@@ -138,6 +138,14 @@ class Server(Command):
         assert job["status"] == "succeeded", job
         return job["version"]
 
+    def suspended_fit(self, **request):
+        """Stop the fit process just after a training, so that the next job stays `running`."""
+        job_id = self.submit("warm-up", **request)
+        self.wait_for(f'"job": "{job_id}", "attempt"')
+        fit = self.fit_process()
+        fit.suspend()
+        return fit
+
     def predict(self, model, content, **query):
         reply = self.http.post(f"/v1/models/{model}/predict", content=content, params=query)
         assert reply.status_code == 200, reply.text

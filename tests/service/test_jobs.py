@@ -14,10 +14,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from sqlalchemy import update
-from tests.service.databases import ENGINES, new_database
 
 from stolp_service.database import Database
 from stolp_service.schema import Job, now
+from tests.service.databases import ENGINES, new_database
 from tests.service.running import LOANS, ROLES, Command, has_ended, serving, until
 
 
@@ -37,9 +37,7 @@ def loans(server):
 @pytest.fixture
 def fit(server, loans):
     """The fit process, warm and suspended."""
-    server.train("warm", **loans)
-    fit = server.fit_process()
-    fit.suspend()
+    fit = server.suspended_fit(**loans)
     yield fit
     if not has_ended(fit):
         fit.resume()

@@ -15,7 +15,7 @@ def test_a_restart_keeps_the_answers_and_finishes_the_interrupted_job(tmp_path, 
         dataset = server.upload(LOANS)
         server.train("loans", dataset=dataset, **ROLES)
         before = server.predict("loans", LOANS)
-        server.fit_process().suspend()
+        server.suspended_fit(dataset=dataset, **ROLES)
         interrupted = server.started(server.submit("loans", dataset=dataset, **ROLES))
         family = server.descendants()
         assert server.stop() == 0
@@ -41,7 +41,7 @@ def test_the_parts_run_as_separate_commands(tmp_path, database_url):
 def test_a_job_past_its_time_fails_and_its_process_is_killed(tmp_path):
     with serving(tmp_path, job_seconds=2) as server:
         dataset = server.upload(LOANS)
-        server.finished(server.submit("warm", dataset=dataset, **ROLES))
+        server.wait_for("worker ready")
         (fit := server.fit_process()).suspend()
         job = server.finished(server.submit("loans", dataset=dataset, **ROLES))
         assert (job["status"], job["error"]) == ("failed", "The job ran past its limit of 2 seconds.")

@@ -64,9 +64,7 @@ def perform(database: Database, attempt: Attempt, progress: Progress) -> None:
         with database.write() as session:
             if finished := attempts.succeed(session, attempt):
                 store(session, finished)
-        log.info("job succeeded" if finished else "job's result discarded", job=job.id, model=job.model)
     except (InputError, Refused) as error:
-        log.info("job refused", job=attempt.job)
         attempts.fail(database, attempt, str(error))
     except OperationalError:  # no fault of the job's
         log.exception("job lost the database", job=attempt.job)

@@ -6,7 +6,7 @@ from contextlib import closing
 import structlog
 
 from stolp_service.database import Database
-from stolp_service.jobs import attempts
+from stolp_service.jobs import attempts, records
 from stolp_service.jobs.attempts import Attempt
 from stolp_service.jobs.fit_process import Died, FitProcess
 from stolp_service.jobs.queue import Queue
@@ -52,6 +52,10 @@ class Worker:
                 next_reap = time.monotonic() + REAP_SECONDS
             if (job_id := queue.receive()) and (attempt := attempts.claim(self._database, job_id)):
                 self._watch(fit, attempt)
+                job = records.get(self._database, job_id)
+                log.info(
+                    "attempt ended", job=job.id, attempt=attempt.number, model=job.model, status=job.status
+                )
 
     def _watch(self, fit: FitProcess, attempt: Attempt) -> None:
         """See an attempt to its end. A fit process that is left busy gets killed."""
