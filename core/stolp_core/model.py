@@ -122,7 +122,7 @@ class Trained(Generic[OwnFitted]):
         classes = len(self.classes)
         require(self.target.positive is None or (classes == 2 and self.target.positive in (0, 1)), "classes")
         require(len(self.calibration.offsets) == classes, "calibration's offsets")
-        self.scale.check()
+        self.scale.check(classes)
         self.fitted.check(len(self.columns), len(self.scale.curves), classes)
         answer = self.predict(np.full((1, len(self.columns)), np.nan))
         require(answer.probabilities is None or np.isfinite(answer.probabilities).all(), "numbers")

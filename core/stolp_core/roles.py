@@ -15,7 +15,7 @@ from stolp_core.table import Numbers, Series, Table, Texts
 MAX_LEVELS = 10_000
 MAX_SPECIAL_VALUES = 50
 
-_SINGLE_ROLES = ("target", "id_column", "weight_column", "time_column")
+_SINGLE_ROLES = ("target", "id_column", "weight_column", "membership_column", "time_column")
 _ROWS_TO_JUDGE = 20  # with fewer, any column may be all distinct by chance
 _named_like_id = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|no|nr|index)(?:$|[\W_]))|[a-z]I[Dd]$").search
 
@@ -32,6 +32,7 @@ class Roles:
     special_values: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     id_column: str | None = None
     weight_column: str | None = None
+    membership_column: str | None = None
     time_column: str | None = None
     protected: tuple[str, ...] = ()
 

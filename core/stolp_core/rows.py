@@ -21,6 +21,7 @@ class Rows:
     classes: int
     weights: Vector  # (rows,) positive
     places: Indices  # (rows,) where each stands in the user's table, from 0
+    memberships: Vector | None = None  # (rows,) how surely each row is of its own class
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -32,6 +33,7 @@ class Rows:
             labels=self.labels[chosen],
             weights=self.weights[chosen],
             places=self.places[chosen],
+            memberships=None if self.memberships is None else self.memberships[chosen],
         )
 
     def class_rows(self) -> Indices:

@@ -43,18 +43,19 @@ def prepare(
     """Check a request against its table. `usual_positive` is the positive class of the model's champion."""
     roles = roles.resolve(table)
     weights = _weights(table, roles.weight_column)
-    places, left_out = _usable_rows(table, roles, method, weights)
+    memberships = _memberships(table, roles.membership_column, method)
+    places, left_out = _usable_rows(table, roles, method, weights, memberships)
     target, labels, about_target = _target(table, roles, places, usual_positive)
     columns, about_columns = choose_features(table, roles)
     admit_scale(params.scale, columns, len(target.classes))
     method.admit(_shape(columns, labels, method), params)
     cells = columns.encode_table(table)
     if len(places) < len(table):
-        cells = cells[places]
+        cells, memberships = cells[places], None if memberships is None else memberships[places]
     return Task(
         method=method,
         params=params,
-        rows=Rows(columns, cells, labels, len(target.classes), _tamed(weights[places]), places),
+        rows=Rows(columns, cells, labels, len(target.classes), _tamed(weights[places]), places, memberships),
         target=target,
         identity=_identity(table, roles.id_column),
         times=None if roles.time_column is None else _times(table, roles.time_column)[places],
@@ -65,11 +66,23 @@ def prepare(
 def _weights(table: Table, name: str | None) -> Vector:
     if name is None:
         return np.ones(len(table))
+    return _within(table, name, np.inf, "weight_column", "A weight must be a number, zero or more.")
+
+
+def _memberships(table: Table, name: str | None, method: Method[Any]) -> Vector | None:
+    if name is None:
+        return None
+    if not method.takes_memberships:
+        raise refusal(f"{method.title} takes no memberships; use `weight_column`.", "membership_column")
+    return _within(table, name, 1.0, "membership_column", "A membership must be a number from 0 to 1.")
+
+
+def _within(table: Table, name: str, highest: float, role: str, rule: str) -> Vector:
     series = table.series[name]
     if not isinstance(series, Numbers):
-        raise refusal(f"'{name}' must hold numbers.", "weight_column")
-    wrong = np.flatnonzero(~(series.values >= 0))
-    refuse_any(Fault("A weight must be a number, zero or more.", name, int(row) + 1) for row in wrong)
+        raise refusal(f"'{name}' must hold numbers.", role)
+    wrong = np.flatnonzero(~((series.values >= 0) & (series.values <= highest)))
+    refuse_any(Fault(rule, name, int(row) + 1) for row in wrong)
     return series.values
 
 
@@ -81,10 +94,13 @@ def _tamed(weights: Vector) -> Vector:
 
 
 def _usable_rows(
-    table: Table, roles: Roles, method: Method[Any], weights: Vector
+    table: Table, roles: Roles, method: Method[Any], weights: Vector, memberships: Vector | None
 ) -> tuple[Indices, list[str]]:
     usable = weights > 0
     warnings = [] if usable.all() else [f"Rows with a weight of zero are left out: {(~usable).sum():,}."]
+    if memberships is not None and (outside := (memberships == 0) & usable).any():
+        warnings.append(f"Rows with a membership of zero are left out: {outside.sum():,}.")
+        usable &= ~outside
     if not method.takes_unlabelled:
         if roles.target is None:
             raise refusal(f"{method.title} needs a target; only pillars can cluster.", "target")

@@ -35,7 +35,7 @@ def test_the_kernel_agrees_with_plain_interpolation_on_new_rows(name, linear):
     scale, rows = learn(name, loans(100), linear, special_values=SPECIAL)
     cells = rows.columns.encode_table(loans(500, seed=1))
     cells[0, 1] = -1  # an unseen category
-    scale.check()
+    scale.check(rows.classes)
     np.testing.assert_allclose(scale.apply(cells), plain_apply(scale, cells), atol=1e-12)
 
 

@@ -31,6 +31,10 @@ class Sample:
     weights: Vector  # (rows,) a weight of 2 is a repeated row
     rows: Indices  # (rows,) the place in the user's table, from 0
     cells: Matrix  # (rows, columns) the unscaled values, for `Legend.values`
+    memberships: Vector | None = None  # (rows,) in (0, 1], how surely each row is of its own class
+    # (1 for two classes, else classes; coordinates): `points @ additive.T` is the log-odds of the evidence
+    # scale's own model, up to a constant. None on a scale without it.
+    additive: Matrix | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,15 @@ class Legend(Protocol):
     def values(self, cells: Vector) -> dict[str, Cell]:
         """A row of `Sample.cells`, by column name."""
 
+    def feature(self, column: int) -> str:
+        """The name of the column with this index."""
+
+    def plane(self, intercept: float, coefficients: Vector) -> Json:
+        """A linear function of the coordinates as `{intercept, coefficients}`, by term."""
+
+    def terms(self) -> list[Json]:
+        """How each term of a `plane` is computed from its column."""
+
 
 class Fitted(Protocol):
     """What a method has learned: a frozen dataclass of typed arrays and JSON values, stored as it is."""
@@ -120,3 +133,4 @@ class Method(Generic[OwnParams]):
     plain_scale: ScaleName  # what `robust` takes when it cannot choose
     linear: bool = False  # it draws planes, so a category cannot be a code
     takes_unlabelled: bool = False
+    takes_memberships: bool = False

@@ -92,13 +92,15 @@ class Scale:
             states=states,
         )
 
-    def check(self) -> None:
+    def check(self, classes: int) -> None:
         """Refuse curves that would send the kernel outside its arrays."""
         require(self.curves, "scale's curves")
         for curve in self.curves:
             require(0 <= curve.source < len(self.columns), "scale's columns")
             require(len(curve.states) == count_states(self.columns.all[curve.source]), "scale's states")
             require(len(curve.knots) == len(curve.heights) > 0, "scale's knots")
+            subjects = len(curve.states) if curve.kind == "indicator" else classes
+            require(curve.subject is None or 0 <= curve.subject < subjects, "scale's terms")
             numbers = np.concatenate([curve.states, curve.knots, curve.heights])
             require(np.isfinite(numbers).all() and (np.diff(curve.knots) > 0).all(), "scale's values")
         require((np.diff(self.packed.sources) >= 0).all(), "scale's columns")

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from stolp_core.arrays import Matrix
 from stolp_core.methods.params import ScaleName
 from stolp_core.methods.protocol import Sample
 from stolp_core.rows import Rows
@@ -56,7 +57,16 @@ class Survey:
             weights=rows.weights,
             rows=rows.places,
             cells=rows.cells,
+            memberships=rows.memberships,
+            additive=self._additive(scale) if scale.name in ("evidence", "blend") else None,
         )
+
+    def _additive(self, scale: Scale) -> Matrix:
+        parts = [
+            [curve.kind == "evidence" and curve.subject == subject for curve in scale.curves]
+            for _, subject in plain.contrasts(self.rows.classes)
+        ]
+        return np.array(parts, dtype=np.float64)
 
     @cached_property
     def _profiles(self) -> list[Profile]:
