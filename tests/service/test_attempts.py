@@ -9,6 +9,7 @@ from sqlalchemy import update
 
 from stolp_service.errors import Conflict, Unavailable
 from stolp_service.jobs import attempts, records
+from stolp_service.jobs.kinds import perform
 from stolp_service.jobs.queue import Queue
 from stolp_service.schema import Job, now
 
@@ -118,3 +119,13 @@ def test_a_full_queue_refuses_a_job_until_one_leaves(database, job):
         records.submit(database, new_job())
     records.cancel(database, job)
     assert records.submit(database, new_job()).status == "queued"
+
+
+def test_an_unexpected_error_fails_the_job_without_quoting_its_message(database, job):
+    with database.write() as session:
+        session.execute(update(Job).values(request={"method": "a private value"}))
+    perform(database, attempts.claim(database, job), lambda fraction, stage: None)
+    record = records.get(database, job)
+    assert (record.status, record.version) == ("failed", None)
+    assert "KeyError" in record.error
+    assert "private" not in record.error
