@@ -1,0 +1,1 @@
+"""What the two tree methods share: node arrays, traversal, growth and pruning."""

@@ -1,0 +1,124 @@
+"""Fitted trees: what is stored, how they answer and how they are told."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stolp_core.arrays import Indices, Matrix
+from stolp_core.cells import plain
+from stolp_core.errors import require
+from stolp_core.methods.protocol import Json, Legend, Page, Verdict
+from stolp_core.methods.trees.nodes import ACCEPT, KINDS, MAX_EXITS, NO_EXIT, REJECT, Node, Nodes, flatten
+from stolp_core.methods.trees.traversal import traverse
+
+LARGEST_COEFFICIENT = 1e250  # times any coordinate, it is still finite
+
+
+@dataclass(frozen=True)
+class Trees:
+    """One tree for two classes, else one for each class against the rest."""
+
+    subjects: Indices  # (trees,) the class that each tree tells from the rest
+    nodes: Nodes
+    soft: bool
+    tolerance: float
+    figure_names: list[str]
+    figures: Matrix  # (nodes, names) NaN where a node has no such figure
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        trees: Mapping[int, Sequence[Node]],
+        coordinates: int,
+        *,
+        soft: bool = False,
+        tolerance: float = 0.0,
+        notes: Sequence[str] = (),
+    ) -> "Trees":
+        """From trees by their subjects: either of two classes, or every class in order."""
+        nodes = [node for tree in trees.values() for node in tree]
+        own_names = (name for node in nodes for name in node.figures)
+        names = list(dict.fromkeys(["rows", "statistic", "critical", *own_names]))
+        figures = np.array([[node.figures.get(name, np.nan) for name in names] for node in nodes], np.float64)
+        flat = flatten(list(trees.values()), coordinates)
+        return cls(np.array(list(trees), np.int64), flat, soft, tolerance, names, figures, list(notes))
+
+    def judge(self, points: Matrix) -> Verdict:
+        """The label is the class with the highest log-odds; a lone tree's subject wins a tie."""
+        roots, _, exits, plane_starts, planes, log_odds = self.nodes
+        answers = traverse(points, roots, exits, plane_starts, planes, log_odds, self.soft, self.tolerance)
+        if len(roots) > 1:
+            return Verdict(answers, answers.argmax(axis=1))
+        subject = self.subjects[0]
+        margins = np.zeros((len(points), 2))
+        margins[:, subject] = answers[:, 0]
+        return Verdict(margins, None if self.soft else np.where(answers[:, 0] >= 0, subject, 1 - subject))
+
+    def summary(self) -> Json:
+        exits = self.nodes.exits
+        depths = [0] * len(exits)
+        for parent, child in zip(np.nonzero(exits >= 0)[0].tolist(), exits[exits >= 0].tolist(), strict=True):
+            depths[child] = depths[parent] + 1
+        return {
+            "trees": len(self.subjects),
+            "nodes": len(exits),
+            "leaves": int((exits[:, 0] == NO_EXIT).sum()),
+            "depth": max(depths),
+            "routing": "soft" if self.soft else "hard",
+        }
+
+    def warnings(self) -> list[str]:
+        return list(self.notes)
+
+    def structure(self, legend: Legend, page: Page) -> Json:
+        total = len(self.nodes.kinds)
+        return {
+            "total": total,
+            "routing": "soft" if self.soft else "hard",
+            "nodes": [self._tell(node, legend) for node in range(total)[page.offset :][: page.limit]],
+            "terms": legend.terms(),
+        }
+
+    def _tell(self, node: int, legend: Legend) -> Json:
+        roots, kinds, all_exits, plane_starts, all_planes, log_odds = self.nodes
+        planes = all_planes[plane_starts[node] : plane_starts[node + 1]]
+        exits = [one for one in all_exits[node].tolist() if one != NO_EXIT]
+        told = {
+            "id": node,
+            "class": legend.label(int(self.subjects[np.searchsorted(roots, node, "right") - 1])),
+            "kind": KINDS[kinds[node]],
+            "planes": [legend.plane(plane[0], plane[1:]) for plane in planes],
+            "children": [one for one in exits if one >= 0],
+            "exits": [{ACCEPT: "accept", REJECT: "reject"}.get(one, one) for one in exits],
+            "log_odds": None if len(planes) else float(log_odds[node]),
+        }
+        figures = zip(self.figure_names, self.figures[node].tolist(), strict=True)
+        return {name: plain(value) if np.isfinite(value) else None for name, value in figures} | told
+
+    def check(self, columns: int, coordinates: int, classes: int) -> None:
+        roots, kinds, exits, plane_starts, planes, log_odds = self.nodes
+        count = len(kinds)
+        allowed = [[0], [1]] if classes == 2 else [list(range(classes))]
+        require(classes >= 2 and self.subjects.tolist() in allowed, "classes")
+        require(len(roots) == len(self.subjects) and roots[0] == 0, "trees")
+        require(((roots >= 0) & (roots < count)).all() and (np.diff(roots) > 0).all(), "trees")
+        require(
+            exits.shape == (count, MAX_EXITS) and len(log_odds) == len(plane_starts) - 1 == count, "nodes"
+        )
+        require(((kinds >= 0) & (kinds < len(KINDS))).all() and (exits >= REJECT).all(), "nodes")
+        require(self.figures.shape == (count, len(self.figure_names)), "figures")
+
+        require(plane_starts.min() == 0 and planes.shape == (plane_starts.max(), 1 + coordinates), "planes")
+        gates, inner = np.diff(plane_starts), exits[:, 0] != NO_EXIT
+        require(((gates >= inner) & (gates <= 1 + inner)).all(), "planes")
+        used = np.arange(MAX_EXITS) < np.where(inner, gates + 1, 0)[:, None]
+        require(((exits != NO_EXIT) == used).all(), "exits")
+
+        # Each node but a root has one parent, and comes after it: so every walk ends.
+        parents, children = np.nonzero(exits >= 0)[0], exits[exits >= 0]
+        require((children > parents).all(), "exits")
+        require(np.array_equal(np.sort(np.append(children, roots)), np.arange(count)), "exits")
+        numbers = (planes, log_odds, self.tolerance)
+        require(all((np.abs(part) <= LARGEST_COEFFICIENT).all() for part in numbers), "numbers")
