@@ -24,7 +24,7 @@ def height(planes: Matrix, plane: int, points: Matrix, row: int) -> float:
 
 @subroutine
 def taken(weight: float, value: float, least: float) -> float:
-    """How much of `weight` passes a soft plane: sigmoid(value) of it, unless a part would be below `least`."""
+    """How much of `weight` passes a plane: sigmoid(value) of it, unless a part would be below `least`."""
     part = weight / (1.0 + np.exp(-value))
     if min(part, weight - part) >= least:
         return float(part)

@@ -1,0 +1,31 @@
+"""The `robust` fuzzy tree: a discriminant at every node, fitted to all residuals instead of dropping rows."""
+
+import numpy as np
+
+from stolp_core.arrays import Vector
+from stolp_core.methods.trees.growth import Group, Recipe, Score
+from stolp_core.methods.trees.logistic import fit_plane
+from stolp_core.methods.trees.nodes import Kind
+
+INTERCEPT_PENALTY = 1.0
+
+
+def score(group: Group, parent: Vector, stiffness: float) -> Score:
+    """The discriminant with the least residuals, every coefficient drawn towards the parent's."""
+    penalties = np.full(len(parent), stiffness)
+    penalties[0] = INTERCEPT_PENALTY
+    plane, loss, freedom = fit_plane(*group, parent, penalties)
+    return Score(plane, loss, float(freedom.sum()))
+
+
+def divide(group: Group, stiffness: float) -> tuple[Kind, list[Vector]]:
+    """The discriminant between the classes at equal weight: a rare class would leave one side empty."""
+    design, targets, weights = group
+    totals = np.bincount(targets, weights)
+    balanced = weights * (totals.mean() / totals).take(targets)
+    return "discriminant", [
+        score(Group(design, targets, balanced), np.zeros(design.shape[1]), stiffness).plane
+    ]
+
+
+RECIPE = Recipe(score, divide)
