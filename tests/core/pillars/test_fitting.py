@@ -54,6 +54,8 @@ def test_one_blob_has_no_clear_structure_and_no_new_class():
     fitted = PILLARS.fit(sample_of(blobs(1, rows=300)[0], [0, 1] + [-1] * 298), ROBUST, None, 0)
     assert "no clear structure" in fitted.warnings()[0]
     assert not fitted.new_class.any()
+    (note,) = PILLARS.fit(sample_of(blobs(1, rows=300)[0]), ROBUST, None, 0).warnings()
+    assert note.endswith("one cluster.")
 
 
 def test_a_ranking_model_flags_an_unlabelled_blob_but_not_chance_gaps():
@@ -151,6 +153,8 @@ def test_the_structure_is_paged_and_counts_rows_from_one():
     assert told["values"] == {"x": sample.points[told["row"] - 1, 0]}
     assert told["class"] == "AB"[sample.labels[told["row"] - 1]]
     assert fitted.structure(legend, Page(row=told["row"]))["pillars"] == [told]
+    assert "curve" not in structure
+    assert [point["pillars"] for point in fitted.structure(legend, Page())["curve"]] == [2, 3, 4, 5, 6]
 
 
 @pytest.mark.parametrize(

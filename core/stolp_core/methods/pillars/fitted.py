@@ -75,16 +75,21 @@ class Pillars:
 
     def structure(self, legend: Legend, page: Page) -> Json:
         shown = np.arange(len(self.rows)) if page.row is None else np.flatnonzero(self.rows == page.row - 1)
-        first = max(self.classes, 2)
-        return {
+        told = {
             "total": len(self.rows),
             "pillars": [self._tell(pillar, legend) for pillar in shown[page.offset :][: page.limit].tolist()],
+            "fris_compactness": self.fris_compactness,
+        }
+        return told if page.offset or page.row else told | self._growth()
+
+    def _growth(self) -> Json:
+        first = max(self.classes, 2)
+        return {
             "curve": [
                 {"pillars": size, "quality": quality, "compactness": compactness}
                 for size, (quality, compactness) in enumerate(self.curve[first - 1 :].tolist(), first)
             ],
             "peaks": peaks(self.curve[:, 1].tolist(), self.classes) if self.stop == "compactness" else [],
-            "fris_compactness": self.fris_compactness,
         }
 
     def _tell(self, pillar: int, legend: Legend) -> Json:

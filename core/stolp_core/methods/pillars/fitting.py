@@ -91,7 +91,8 @@ def _shapeless(sample: Sample, params: PillarsParams, growth: Growth) -> bool:
 
 def _notes(sample: Sample, params: PillarsParams, growth: Growth, shapeless: bool) -> Iterator[str]:
     if shapeless:
-        yield "The rows show no clear structure: they may well be one cluster, so no new class is flagged."
+        ending = ", so no new class is flagged" if sample.classes else ""
+        yield f"The rows show no clear structure: they may well be one cluster{ending}."
     if params.clusters and growth.size < params.clusters:
         yield f"There are only {growth.size} distinct candidate points, so only that many clusters."
     if growth.stop == "max_pillars" and params.stop != "max_pillars":
