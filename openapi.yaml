@@ -1268,6 +1268,11 @@ components:
           type: integer
         distinct:
           type: integer
+        errors:
+          type: array
+          description: The first cells that spoil a column of numbers.
+          items:
+            $ref: '#/components/schemas/Fault'
       required:
       - distinct
       - missing

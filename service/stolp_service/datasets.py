@@ -1,6 +1,7 @@
 """Data sets: tables kept in the database, in chunks, so that no commit holds up other writers for long."""
 
 import hashlib
+from dataclasses import asdict
 from datetime import timedelta
 
 import sqlalchemy
@@ -14,6 +15,7 @@ from stolp_service.errors import NotFound
 from stolp_service.keys import Author
 from stolp_service.schema import Chunk, Dataset, Json, now
 from stolp_service.tables import read_table
+from stolp_service.tables.sheet import Upload
 
 CHUNK_BYTES = 2**20
 ABANDONED_AFTER = timedelta(hours=6)
@@ -86,9 +88,10 @@ def _find(session: Session, dataset_id: str, lock: bool = False) -> Dataset:
     return dataset
 
 
-def _describe_columns(table: Table) -> list[Json]:
+def _describe_columns(table: Upload) -> list[Json]:
     return [
         {"name": name, "type": series.type, "missing": int(series.blanks.sum()), "distinct": series.distinct}
+        | ({"errors": list(map(asdict, table.faults[name]))} if name in table.faults else {})
         for name, series in table.series.items()
     ]
 

@@ -7,6 +7,7 @@ from stolp_service import datasets
 from stolp_service.api import bodies, examples
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
+from stolp_service.api.problems import FaultSchema
 from stolp_service.api.routing import Blueprint
 from stolp_service.api.schemas import Paging, about, list_of
 from stolp_service.database import Listing
@@ -30,6 +31,9 @@ class DatasetColumn(Schema):
     type = fields.String(required=True, validate=validate.OneOf(["number", "category", "date"]))
     missing = fields.Integer(required=True)
     distinct = fields.Integer(required=True)
+    errors = fields.List(
+        fields.Nested(FaultSchema), metadata=about("The first cells that spoil a column of numbers.")
+    )
 
 
 class DatasetSchema(Schema):

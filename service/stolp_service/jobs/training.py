@@ -1,8 +1,10 @@
 """Train requests. One is checked against its data set when it arrives, and again by the job that does it."""
 
+from collections.abc import Iterator
+
 import msgspec
 
-from stolp_core.errors import refusal
+from stolp_core.errors import Fault, refusal, refuse_any
 from stolp_core.methods import METHODS
 from stolp_core.roles import Roles
 from stolp_core.task import Task, prepare
@@ -12,6 +14,7 @@ from stolp_service.errors import NotFound
 from stolp_service.jobs import records
 from stolp_service.keys import Author
 from stolp_service.schema import Job, Json
+from stolp_service.tables.sheet import WAYS_OUT
 
 KIND = "train"
 
@@ -31,7 +34,23 @@ def task_of(database: Database, job: Job) -> Task:
     params = method.params(**request["params"])
     roles = msgspec.convert(request, Roles)
     try:
+        columns = datasets.get(database, request["dataset"]).columns
         table = datasets.load(database, request["dataset"])
     except NotFound as error:
         raise refusal(str(error), "dataset") from None
+    refuse_any(_faults_in_use(columns, roles.resolve(table)))
     return prepare(table, roles, method, params, registry.champion_positive_class(database, job.model))
+
+
+def _faults_in_use(columns: list[Json], roles: Roles) -> Iterator[Fault]:
+    """The upload's faults in the columns that training needs: spoiled amounts must not pass as categories."""
+    reserved = roles.reserved()
+    for column in columns:
+        name = column["name"]
+        if name in reserved:
+            needed = reserved[name] not in ("ignore", "protected", "id_column")
+        else:
+            needed = roles.features is None or name in roles.features
+        if needed and name not in roles.categorical:
+            for fault in column.get("errors", ()):
+                yield Fault(f"{fault['message']} {WAYS_OUT}", name, fault["row"])

@@ -17,7 +17,7 @@ from stolp_core.cells import tidy
 from stolp_core.errors import Fault, refusal
 from stolp_service.tables import header as headers
 from stolp_service.tables.header import Row, extent, is_empty
-from stolp_service.tables.sheet import NOT_UTF8, Sheet, check_distinct, check_size
+from stolp_service.tables.sheet import NOT_UTF8, Sheet, check_size
 
 SEPARATORS = "\t;|,"  # In order of preference: cells often hold commas, and seldom tabs.
 SAMPLE_ROWS = 50
@@ -39,6 +39,8 @@ def read(body: bytes, wanted: Sequence[str]) -> Sheet:
     except UnicodeDecodeError:
         raise refusal(NOT_UTF8) from None
     header = list(map(tidy, sample[position]))
+    if wanted and not headers.wanted_names(header, wanted) and headers.looks_like_data(header):
+        raise refusal("The file has no header row: no line names any of the model's columns.")
     places, warnings = _places(header, cells)
     if not wanted:
         headers.check_single_header(header, sample[position + 1 :])
@@ -173,15 +175,19 @@ class _Cells:
 def _places(header: Row, cells: _Cells) -> tuple[dict[str, int], list[Fault]]:
     """Each column's place by its name, and warnings. A column with neither name nor values is no column."""
     warnings = []
-    names = list(header)
-    for place, name in enumerate(header):
+    places: dict[str, int] = {}
+    for place, written in enumerate(header):
+        name = written
         if not name and (cells.column(place).str.strip_chars() != "").any():
-            names[place] = f"column_{place + 1}"
-            warnings.append(
-                Fault("The column has no name in the header, and was given this one.", names[place])
+            name = f"column_{place + 1}"
+            warnings.append(Fault("The column has no name in the header, and was given this one.", name))
+        # The name is not repeated: if the header is missing, it is an applicant's value.
+        if name and places.setdefault(name, place) != place:
+            raise refusal(
+                f"Columns {places[name] + 1} and {place + 1} have the same name. "
+                "Rename or remove one, or add the header if it is missing."
             )
-    check_distinct([name for name in names if name])
-    return {name: place for place, name in enumerate(names) if name}, warnings
+    return places, warnings
 
 
 def _check_no_totals(first_column: pl.Series, name: str) -> None:

@@ -11,7 +11,7 @@ from stolp_core.cells import Lookup
 from stolp_core.errors import refusal
 from stolp_core.table import Series, Table, Texts
 from stolp_service.tables.records import is_json
-from stolp_service.tables.sheet import Sheet
+from stolp_service.tables.sheet import Sheet, Upload
 
 if TYPE_CHECKING:
     from stolp_core.model import Model
@@ -24,7 +24,7 @@ _UNREAD_FORMATS = {
 }
 
 
-def read_table(body: bytes, media_type: str | None = None) -> tuple[Table, list[str]]:
+def read_table(body: bytes, media_type: str | None = None) -> tuple[Upload, list[str]]:
     """A data set, with each column's type inferred from its cells, and the warnings."""
     from stolp_service.tables.series import infer_table
 

@@ -10,32 +10,38 @@ import polars as pl
 from stolp_core import dates
 from stolp_core.arrays import Indices, Mask, Vector
 from stolp_core.cells import BLANK_WORDS, to_text
-from stolp_core.errors import Fault, refuse_any
-from stolp_core.table import Numbers, Series, Table, Texts
+from stolp_core.errors import Fault, InputError, refuse_any
+from stolp_core.table import Numbers, Series, Texts
 from stolp_service.tables import numbers
-from stolp_service.tables.sheet import Sheet
+from stolp_service.tables.sheet import WAYS_OUT, Sheet, Upload
 
 # With more distinct numbers than this, and few words among them, a column is no list of categories.
 MANY_NUMBERS = 20
 FEW = 5
 FEW_SHARE = 0.05
 DATE_SAMPLE = 20
+FAULTS_KEPT = 10
 
 _CODE = r"^(?:0[0-9]+|[+-]?[0-9]{16,})$"
 
 
-def infer_table(sheet: Sheet) -> tuple[Table, list[Fault]]:
+def infer_table(sheet: Sheet) -> tuple[Upload, list[Fault]]:
     """Every column with the type that its cells show, and the warnings."""
     mark = numbers.evident_mark(sheet)
     warnings = list(sheet.warnings)
-    series = {}
+    series, faults = {}, {}
     for name in sheet.names:
         cells = _stripped(sheet.column(name))
-        found = _infer(cells, name, mark, warnings)
+        try:
+            found = _infer(cells, name, mark, warnings)
+        except InputError as error:
+            found, faults[name] = _texts(cells), error.faults
+            first = error.faults[0]
+            warnings.append(replace(first, message=f"{first.message} {WAYS_OUT}"))
         if isinstance(found, Numbers) and sheet.separator is None and cells.dtype == pl.String:
             found = replace(found, quoted=True)
         series[name] = found
-    return Table(series), warnings
+    return Upload(series, faults), warnings
 
 
 def read_series(sheet: Sheet, name: str, column_type: str) -> Series:
@@ -57,9 +63,11 @@ def _stripped(cells: pl.Series) -> pl.Series:
 
 
 def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault]) -> Series:
+    """The column, or an `InputError` if it is meant as numbers and some cells are none."""
     values, strays = numbers.parse(cells, mark)
+    faults = islice(numbers.faults(cells, strays, name), FAULTS_KEPT)
     if cells.dtype != pl.String:
-        refuse_any(numbers.faults(cells, strays, name))
+        refuse_any(faults)
         return Numbers(values)
     counted = np.count_nonzero(~np.isnan(values))
     if not strays.any() and not counted:
@@ -76,7 +84,7 @@ def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault])
     if not strays.any():
         return Numbers(values)
     if figures or (len(codes) <= FEW and _are_dirt(cells, values, strays)):
-        refuse_any(numbers.faults(cells, strays, name))
+        refuse_any(faults)
     if counted >= strays.sum() or _are_many(values):
         message = (
             f"Text among the numbers makes this a column of categories. Cells with text: {strays.sum()}."

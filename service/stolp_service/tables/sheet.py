@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from stolp_core.errors import Fault, refusal, refuse_any
+from stolp_core.table import Table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -16,6 +17,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 100_000_000
 NOT_UTF8 = 'The file is not plain UTF-8 text. Save it as UTF-8: in Excel, choose "CSV UTF-8".'
+WAYS_OUT = "To train without correcting the file, name the column in `ignore` or `categorical`."
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,16 @@ class Sheet:
     column: Callable[[str], pl.Series]
     separator: str | None = None
     warnings: Sequence[Fault] = ()
+
+
+@dataclass(frozen=True)
+class Upload(Table):
+    """A file's table. A column with `faults` is meant as numbers, but has cells that are none.
+
+    It is kept as texts, so that a column which nobody needs does not stop the upload.
+    """
+
+    faults: Mapping[str, Sequence[Fault]]
 
 
 def check_size(rows: int, columns: int) -> None:

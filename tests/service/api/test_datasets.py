@@ -90,3 +90,24 @@ def test_a_nul_character_in_a_column_name_or_an_id_breaks_no_database(admin):
     assert body(admin.get(reply.location))["columns"][0]["name"] == "a\0"
     refused = admin.post("/v1/models/loans/train/pillars", json={"dataset": "a\0"})
     assert refused.status_code in {404, 422}
+
+
+@pytest.mark.parametrize(
+    ("roles", "status"),
+    [
+        ({}, 422),
+        ({"features": ["FEE"]}, 422),
+        ({"weight_column": "fee"}, 422),
+        ({"target": "fee"}, 422),
+        ({"features": ["income"]}, 202),
+        ({"ignore": ["FEE"]}, 202),
+        ({"categorical": ["fee"]}, 202),
+        ({"id_column": "fee"}, 202),
+    ],
+)
+def test_spoiled_numbers_stop_only_a_training_that_needs_them(admin, roles, status):
+    dataset = body(admin.post("/v1/datasets", data=b"income,fee\n900,7\n1200,$12\n800,7\n"), 201)
+    assert [fault["row"] for fault in dataset["columns"][1]["errors"]] == [2]
+    reply = admin.post("/v1/models/loans/train/pillars", json={"dataset": dataset["id"]} | roles)
+    faults = body(reply, status).get("errors", [])
+    assert [(fault["row"], fault["field"]) for fault in faults] == ([(2, "fee")] if status == 422 else [])

@@ -53,6 +53,15 @@ def read_column(cells, separator=","):
     return table.series["x"].type, values(table)["x"], warnings
 
 
+def column_fault(cells, separator=","):
+    """The first fault of a spoiled column of numbers, which must be kept as written, with a warning."""
+    table, (warning,) = read_table(column_file(cells, separator))
+    fault = table.faults["x"][0]
+    assert values(table)["x"] == cells
+    assert warning.startswith(str(fault))
+    return fault
+
+
 def first_fault(read, *arguments):
     with pytest.raises(InputError) as caught:
         read(*arguments)

@@ -59,7 +59,8 @@ def test_what_is_left_out_or_assumed_is_said(text, warning):
     [
         ("", None, None, "no header"),
         ("a,b\n", None, None, "no rows"),
-        ("a,b, a\n1,2,3\n", None, "a", "Two columns"),
+        ("a,b, a\n1,2,3\n", None, None, "Columns 1 and 3 have the same name"),
+        ("SECRET,7,SECRET\n1,2,3\n", None, None, "add the header"),
         ("a,b,c\n1,2,3\n\nSECRET,2\n4,5,6\n", 2, None, "Line 4 of the file has 2 of"),
         ("a,b,c\n1,2,3\n1,200,SECRET,\n4,5,6\n", 2, None, "has 4 cells"),
         ("a,b\nr1,1,2\nr2,3,4\n", 1, None, "has 3 cells"),

@@ -26,6 +26,13 @@ def test_values_keep_their_json_type():
     assert [table.series[name].quoted for name in "ab"] == [False, True]
 
 
+def test_a_number_past_the_limit_spoils_its_column():
+    table, _ = read_table(b'[{"a": null}, {"a": 1e30}]')
+    (fault,) = table.faults["a"]
+    assert fault.row == 2
+    assert "no larger than" in fault.message
+
+
 def test_an_absent_key_in_a_data_set_is_a_blank_with_a_warning():
     table, (warning,) = read_table(b'[{"a": 1, "b": 2}, {" a": 3}]')
     assert values(table) == {"a": [1, 3], "b": [2, None]}
@@ -42,7 +49,6 @@ def test_an_absent_key_in_a_data_set_is_a_blank_with_a_warning():
         (b'[{"a": NaN}]', None, None, "not valid JSON"),
         (b'[{"a": 1e999}]', None, None, "not valid JSON"),
         (b'[{"a": "\\ud800"}]', None, None, "not valid JSON"),
-        (b'[{"a": 1}, {"a": 1e30}]', 2, "a", "no larger than"),
         (b'[{"a": 1}, {"a": [2]}]', 2, "a", "Expected text, a number"),
         (b'[{"a": 1, "a": 2}]', None, "a", "Two columns"),
         (b'[{"a": 1, "a ": 2}]', 1, "a", "Two columns"),

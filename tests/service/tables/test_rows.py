@@ -65,3 +65,9 @@ def test_other_rows_never_excuse_an_unclear_one(body, row, field, cause):
 def test_written_text_stays_text_in_a_spreadsheet():
     written = write_csv({"=id": ["=1+1", " @x", "-5", "a,b"], "value": [-0.5, True, None, 12.0]})
     assert written.decode().splitlines() == ["'=id,value", "'=1+1,-0.5", "' @x,true", "-5,", '"a,b",12']
+
+
+def test_rows_without_a_header_are_refused_as_such_and_never_quoted():
+    fault = first_fault(read_rows, b"SECRET,1200,Bern\nTotal,900,Bern\n", None, MODEL)
+    assert "no header row" in fault.message
+    assert "SECRET" not in str(fault)

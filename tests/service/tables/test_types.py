@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from stolp_core.cells import to_number
 from stolp_service.tables import numbers, read_table
-from tests.service.tables.samples import first_fault, read_column, values
+from tests.service.tables.samples import column_fault, read_column, values
 
 AMOUNTS = [str(37 * n) for n in range(100)]
 
@@ -45,15 +45,15 @@ def test_codes_stay_as_written_with_a_warning(cells):
 
 
 @pytest.mark.parametrize("dirt", ["SECRET", "#DIV/0!", "inf", "1e30", "1,200", "0500"])
-def test_a_dirty_cell_among_amounts_is_refused_by_row_and_field(dirt):
-    fault = first_fault(read_column, [*AMOUNTS, dirt, *AMOUNTS])
+def test_a_dirty_cell_among_amounts_is_reported_by_row_and_field(dirt):
+    fault = column_fault([*AMOUNTS, dirt, *AMOUNTS])
     assert (fault.row, fault.field) == (101, "x")
     assert dirt not in fault.message
 
 
 @pytest.mark.parametrize("cell", ["1,200.50", "1 200", "1.200,5", "$12", "12%", "(12)", "\u221212", "1,5"])
-def test_a_formatted_number_is_refused_with_the_cause(cell):
-    assert "plain number" in first_fault(read_column, ["7", cell]).message
+def test_a_formatted_number_is_reported_with_the_cause(cell):
+    assert "plain number" in column_fault(["7", cell]).message
 
 
 @pytest.mark.parametrize(
@@ -73,8 +73,8 @@ def test_the_decimal_mark_follows_the_separator_unless_the_file_shows_another(ce
     ("cells", "separator"),
     [(["1.234", "7"], ";"), (["1.234", "0,5"], ";"), (["1,234", "0.5"], ";"), (["1,234", "7"], "\t")],
 )
-def test_a_mark_that_may_separate_thousands_is_refused(cells, separator):
-    assert "either decimals or thousands" in first_fault(read_column, cells, separator).message
+def test_a_mark_that_may_separate_thousands_is_reported(cells, separator):
+    assert "either decimals or thousands" in column_fault(cells, separator).message
 
 
 def test_booleans_are_read_in_any_letter_case():
