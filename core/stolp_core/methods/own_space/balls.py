@@ -1,0 +1,63 @@
+"""Scoring: each ball covers a point to a degree from 0 to 1, and votes by that degree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stolp_core.arrays import Matrix, Vector
+from stolp_core.kernels import scoring_kernel, subroutine
+
+
+class Balls(NamedTuple):
+    """A ball covers a point at distance rho by `clip(1/2 + (radius - rho) / edge, 0, 1)`."""
+
+    centres: Matrix  # (coordinates, balls)
+    caps: Matrix  # (coordinates, balls) 0 outside a ball's own features, which then add nothing to rho
+    radii: Vector
+    edges: Vector  # the width over which the cover falls from 1 to 0
+
+
+@subroutine
+def cover(distance: float, radius: float, edge: float) -> float:
+    return min(max(0.5 + (radius - distance) / edge, 0.0), 1.0)
+
+
+@subroutine
+def _measure(balls: Balls, point: Vector, out: Vector) -> None:
+    for ball in range(len(out)):
+        out[ball] = 0
+    for j in range(len(point)):
+        centres, caps, value = balls.centres[j], balls.caps[j], point[j]
+        for ball in range(len(out)):
+            out[ball] += min(abs(centres[ball] - value), caps[ball])
+
+
+@scoring_kernel
+def covers(points: Matrix, balls: Balls) -> Matrix:
+    """How far each ball covers each point: (points, balls)."""
+    table = np.empty((len(points), len(balls.radii)))
+    for row in range(len(points)):
+        out = table[row]
+        _measure(balls, points[row], out)
+        for ball in range(len(out)):
+            out[ball] = cover(out[ball], balls.radii[ball], balls.edges[ball])
+    return table
+
+
+@scoring_kernel
+def margins(
+    points: Matrix, centres: Matrix, caps: Matrix, radii: Vector, edges: Vector, votes: Matrix, base: Vector
+) -> Matrix:
+    """`base + covers @ votes.T`, summed in one fixed order. `Balls` come unpacked, which calls faster."""
+    balls, covered = Balls(centres, caps, radii, edges), np.empty(len(radii))
+    out = np.empty((len(points), len(base)))
+    for row in range(len(points)):
+        _measure(balls, points[row], covered)
+        for ball in range(len(covered)):
+            covered[ball] = cover(covered[ball], radii[ball], edges[ball])
+        for label in range(len(base)):
+            total = base[label]
+            for ball in range(len(covered)):
+                total += votes[label, ball] * covered[ball]
+            out[row, label] = total
+    return out

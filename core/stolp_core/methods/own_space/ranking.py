@@ -1,0 +1,119 @@
+"""The two scores that rank all objects by their distance from a centre: b (3)-(5) and stability (6).
+
+Neither needs the whole order. Objects are dealt into buckets by distance, and a bucket is sorted only if
+its totals leave room for the answer inside it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from stolp_core.arrays import Indices, Vector
+from stolp_core.kernels import subroutine
+from stolp_core.methods.own_space.metric import Sides
+
+
+class Buckets(NamedTuple):
+    """Objects by distance from a centre, as linked lists that end in -1."""
+
+    distances: Vector  # (objects,)
+    links: Indices  # (objects,) the next object of the same bucket
+    opened: Indices  # (objects,) begins with the bucket that was sorted last
+    heads: Indices  # (buckets,)
+    friends: Vector  # (buckets,) their weight
+    enemies: Vector
+
+
+@subroutine
+def empty_buckets(size: int) -> Buckets:
+    count = size // 4 + 1
+    links, opened, heads = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(count, np.int64)
+    return Buckets(np.empty(size), links, opened, heads, np.empty(count), np.empty(count))
+
+
+@subroutine
+def deal(sides: Sides, buckets: Buckets, farthest: float) -> None:
+    """Fill the buckets from their `distances`, none of which is more than a grain beyond `farthest`."""
+    to_objects, links, _, heads, friends, enemies = buckets
+    for bucket in range(len(heads)):
+        heads[bucket], friends[bucket], enemies[bucket] = -1, 0, 0
+    per_grain = len(heads) / (farthest + 2)
+    for i in range(len(to_objects) - 1, -1, -1):
+        place = np.uint64(to_objects[i] * per_grain)
+        links[i], heads[place] = heads[place], i
+        if i < sides.friends:
+            friends[place] += sides.weights[i]
+        else:
+            enemies[place] += sides.weights[i]
+
+
+@subroutine
+def friends_in_first_places(sides: Sides, buckets: Buckets) -> float:
+    """The paper's eta: how many of the first |T| places friends hold. Equal distances keep row order."""
+    left, held = sides.friend_weight, 0.0
+    for bucket in range(len(buckets.heads)):
+        if buckets.friends[bucket] + buckets.enemies[bucket] > left:
+            for i in buckets.opened[: _open(sides, buckets, bucket)]:
+                taken = min(sides.weights[i], left)
+                held, left = held + (taken if i < sides.friends else 0.0), left - taken
+            break
+        held += buckets.friends[bucket]
+        left -= buckets.friends[bucket] + buckets.enemies[bucket]
+    return held
+
+
+@subroutine
+def best_lead(
+    sides: Sides, buckets: Buckets, reward: float, cost: float, limit: float
+) -> tuple[float, float, float]:
+    """The greatest `reward * friends - cost * enemies` of a closed ball that holds at most `limit` objects.
+
+    Returns it with the weight and the radius of the smallest such ball, or minus infinity if none fits.
+    """
+    to_objects, _, opened, _, friends, enemies = buckets
+    assured, lead, held = -np.inf, 0.0, 0.0
+    for bucket in range(len(friends)):
+        lead += reward * friends[bucket] - cost * enemies[bucket]
+        held += friends[bucket] + enemies[bucket]
+        if held > limit:
+            break
+        assured = max(assured, lead)
+    best, lead, held = (-np.inf, 1.0, 0.0), 0.0, 0.0
+    for bucket in range(len(friends)):
+        if lead + reward * friends[bucket] >= assured:
+            count, inner_lead, inner_held = _open(sides, buckets, bucket), lead, held
+            for place in range(count):
+                i = opened[place]
+                inner_lead += sides.weights[i] * (reward if i < sides.friends else -cost)
+                inner_held += sides.weights[i]
+                closes = place == count - 1 or to_objects[opened[place + 1]] > to_objects[i]
+                if closes and inner_held <= limit and inner_lead > best[0]:
+                    best = (inner_lead, inner_held, to_objects[i])
+        lead += reward * friends[bucket] - cost * enemies[bucket]
+        held += friends[bucket] + enemies[bucket]
+        if held > limit:
+            break
+    return best
+
+
+@subroutine
+def _open(sides: Sides, buckets: Buckets, bucket: int) -> int:
+    """Shell-sort one bucket into `opened`, by distance and then by row, and give its length."""
+    to_objects, opened, rows = buckets.distances, buckets.opened, sides.rows
+    count, i = 0, buckets.heads[bucket]
+    while i >= 0:
+        opened[count] = i
+        count, i = count + 1, buckets.links[i]
+    stride = count
+    while stride > 1:
+        stride = max(stride // 3, 1)
+        for start in range(stride, count):
+            moved, place = opened[start], start
+            while place >= stride:
+                other = opened[place - stride]
+                gap = to_objects[moved] - to_objects[other]
+                if gap > 0 or (gap == 0 and rows[moved] > rows[other]):
+                    break
+                opened[place], place = other, place - stride
+            opened[place] = moved
+    return count
