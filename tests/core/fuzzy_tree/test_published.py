@@ -139,6 +139,11 @@ def test_a_row_less_than_half_in_its_class_counts_for_the_other():
     assert np.array_equal(flipped.nodes.planes, plain.nodes.planes)
 
 
+def test_among_three_classes_the_other_two_share_a_rows_doubt():
+    data = sample([[0], [1], [5], [6], [10], [11]], [0, 0, 1, 1, 2, 2], memberships=[1, 1, 1e-300, 1, 1, 1])
+    assert root(grown(data))[0]["statistic"] == pytest.approx(0.5)  # half in the rest, for the first tree
+
+
 def test_children_take_up_the_dropped_rows():
     points, labels = noisy(200, 5)
     trees, stump = grown(sample(points, labels)), grown(sample(points, labels), max_depth=1)

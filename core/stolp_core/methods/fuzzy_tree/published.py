@@ -17,7 +17,6 @@ from stolp_core.methods.trees.params import TreeParams
 
 MAX_WORK = 10**9  # trees x rows x (ROW_WORK + coordinates^2)
 ROW_WORK = 4000
-LEAST_MEMBERSHIP = 1e-9  # the statistic divides by it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,12 +66,11 @@ def fit(sample: Sample, params: PublishedParams, seed: int) -> Trees:
 
 
 def _against_rest(sample: Sample, subject: int) -> FuzzyRows:
-    """Of two classes, a row that is less than half in its own belongs to the other."""
-    in_a = sample.labels == subject
-    memberships = np.ones(len(in_a)) if sample.memberships is None else sample.memberships
-    if sample.classes == 2:
-        in_a, memberships = in_a ^ (memberships < 0.5), np.maximum(memberships, 1 - memberships)
-    return FuzzyRows(sample.points, in_a, memberships.clip(LEAST_MEMBERSHIP), sample.weights)
+    """A row that is less than half on its own side counts for the other. Other classes share its doubt."""
+    own = sample.labels == subject
+    doubts = np.zeros(len(own)) if sample.memberships is None else 1 - sample.memberships
+    doubts = np.where(own, doubts, doubts / (sample.classes - 1))
+    return FuzzyRows(sample.points, own ^ (doubts > 0.5), np.maximum(doubts, 1 - doubts), sample.weights)
 
 
 def _grow(everything: FuzzyRows, params: PublishedParams, random: np.random.Generator) -> list[Node]:

@@ -28,7 +28,7 @@ from stolp_core.methods.trees.fitted import Trees
 from stolp_core.methods.trees.nodes import ACCEPT, REJECT, Kind, Node
 from stolp_core.methods.trees.params import TreeParams
 
-MAX_WORK = 25 * 10**9  # trees x rows^2 x coordinates
+MAX_WORK = 12 * 10**9  # trees x rows^2 x coordinates
 LEAST_COORDINATES = 10  # fewer cost no less, as the work is then in the nodes
 MAX_NODES = 100_000
 MAX_COEFFICIENTS = 10**7  # nodes x coordinates
