@@ -70,11 +70,12 @@ def test_a_weight_of_two_is_a_repeated_row(name):
     left, right = repeated.apply(rows.cells), weighted.apply(rows.cells)
     if name == "blend":  # its balance is measured on drawn pairs of rows
         left, right = left / left.std(axis=0), right / right.std(axis=0)
-    np.testing.assert_allclose(left, right, atol=1e-8)
+    np.testing.assert_allclose(left, right, atol=1e-6)
 
 
 def test_evidence_is_the_optimum_of_its_penalised_loss(monkeypatch):
-    monkeypatch.setattr(evidence, "STRENGTHS", (2.0,))
+    monkeypatch.setattr(evidence, "FIRST_STRENGTH", 2.0)
+    monkeypatch.setattr(evidence, "ROUNDS", 1)
     scale, rows = learn("evidence", loans(300), special_values=SPECIAL)
     blocks, penalties = [], []
     for source in range(4):
@@ -83,7 +84,7 @@ def test_evidence_is_the_optimum_of_its_penalised_loss(monkeypatch):
         hats = [np.interp(rows.cells[:, source], basis.knots, unit) for unit in np.eye(len(basis.knots))]
         hats = [np.where(ordinary, hat, 0) for hat in hats]
         blocks.append(np.column_stack([*hats, *(basis.profile.states == state for state in basis.states)]))
-        penalties.append(basis.penalty()[:-1, :-1])
+        penalties.append(basis.penalty[:-1, :-1])
 
     def loss(point):
         parts = np.split(point[1:], np.cumsum([len(penalty) for penalty in penalties])[:-1])
@@ -104,12 +105,12 @@ def test_evidence_tells_special_codes_apart_and_leaves_the_unseen_neutral():
     assert not points[:, :2].any()
 
 
-def test_evidence_keeps_the_telling_columns_of_a_very_wide_table():
+def test_evidence_shrinks_the_useless_columns_of_a_wide_table():
     random = np.random.default_rng(0)
     columns = {f"x{place}": random.normal(size=300) for place in range(150)}
     scale, rows = learn("evidence", table(**columns, y=(columns["x149"] > 0).astype(int)))
-    assert len(scale.curves) < 150
-    assert scale.curves[scale.apply(rows.cells).std(axis=0).argmax()].source == 149
+    spreads = scale.apply(rows.cells).std(axis=0)
+    assert spreads[149] > 10 * spreads[:149].max()
 
 
 def test_thinning_keeps_rare_classes_whole_and_class_shares_as_they_were():

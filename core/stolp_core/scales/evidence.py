@@ -2,28 +2,28 @@
 
 A number gets hat functions on quantile knots and an indicator for each state; a category gets an indicator
 for each level. So a row has at most two non-zero terms a column, and the design matrix is never formed: a
-cell is a `slot` among the coefficients, and the `share` of it that goes to the next slot.
+cell is a `slot` among the coefficients, and the `share` of it that goes to the next slot. Time
+and memory are linear in the rows and in the columns.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from stolp_core.arrays import IndexMatrix, Indices, Matrix, Vector
 from stolp_core.kernels import fitting_kernel
 from stolp_core.methods.protocol import UNLABELLED
-from stolp_core.newton import minimise
 from stolp_core.rows import Rows
 from stolp_core.scales.plain import contrasts
 from stolp_core.scales.profile import Profile
 from stolp_core.scales.scale import ORDINARY, Curve
 
-STRENGTHS = (16.0, 6.0, 2.0, 0.7, 0.2, 0.05)
-MAX_LEVELS = 200  # rarer levels stay neutral
-MAX_COEFFICIENTS = 1500  # beyond this, the columns that say least on their own stay neutral
-FREE = 1e-6  # the intercept's penalty
+MAX_LEVELS = 200  # rarer levels share one coefficient
+FIRST_STRENGTH = 4.0
+ROUNDS = 4
+SOLIDARITY = 6.0  # degrees of freedom that draw a column's penalty strength towards the common one
 
 
 @dataclass(frozen=True)
@@ -42,21 +42,21 @@ class Basis:
     def __len__(self) -> int:
         return len(self.knots) + len(self.states) + 1
 
+    @cached_property
     def penalty(self) -> Matrix:
         penalty = np.eye(len(self)) * (1.0 if self.profile.categorical else 0.3)
         penalty[: len(self.knots), : len(self.knots)] = _roughness(len(self.knots))
         return penalty
 
-    def masses(self, weights: Vector) -> Vector:
-        """The weight that falls on each coefficient."""
-        moved = weights * self.shares
-        masses = np.bincount(self.slots, weights - moved, len(self) + 1).astype(np.float64)
-        masses += np.bincount(self.slots + 1, moved, len(self) + 1)
-        return masses[:-1]
+    def moments(self, weights: Vector) -> tuple[Vector, Matrix]:
+        """The terms' weighted means, and their scatter about those."""
+        products = _products(self.slots, self.shares, weights, len(self))
+        means = products.sum(axis=0) / weights.sum()  # a row's terms add up to 1
+        return means, products - np.outer(means, means) * weights.sum()
 
     def curve(self, coefficients: Vector, weights: Vector, subject: int | None) -> Curve:
         """The centred contribution. A state that no row had is neutral."""
-        centred = coefficients - self.masses(weights) @ coefficients / weights.sum()
+        centred = coefficients - self.moments(weights)[0] @ coefficients
         states = np.where(self.profile.state_weights > 0, centred[-1], 0.0)
         states[self.states] = centred[len(self.knots) : -1]
         knots, heights = (self.knots, centred[: len(self.knots)]) if len(self.knots) else (np.zeros(1),) * 2
@@ -70,8 +70,7 @@ def evidence_curves(profiles: list[Profile], rows: Rows) -> Iterator[Curve]:
     bases = [_basis(profile, rows.cells[:, profile.source], knots) for profile in profiles]
     for label, subject in contrasts(rows.classes):
         hits = (rows.labels == label).astype(np.float64)
-        kept = _strongest(bases, hits, weights)
-        for basis, coefficients in zip(kept, _fit(kept, hits, weights), strict=True):
+        for basis, coefficients in zip(bases, _fit(bases, hits, weights), strict=True):
             yield basis.curve(coefficients, weights, subject)
 
 
@@ -92,57 +91,87 @@ def _basis(profile: Profile, cells: Vector, most_knots: int) -> Basis:
 def _roughness(knots: int) -> Matrix:
     identity = np.eye(knots)
     first, second = np.diff(identity, 1, axis=0), np.diff(identity, 2, axis=0)
-    return 0.02 * identity + (knots - 1) * (0.3 * first.T @ first + 0.5 * second.T @ second)
-
-
-def _strongest(bases: list[Basis], hits: Vector, weights: Vector) -> list[Basis]:
-    """The columns that fit in `MAX_COEFFICIENTS`, by how far their chi-square exceeds chance."""
-    if sum(map(len, bases)) <= MAX_COEFFICIENTS:
-        return bases
-    rate = weights @ hits / weights.sum()
-
-    def excess(basis: Basis) -> float:
-        masses = np.bincount(basis.slots, weights)
-        gaps = np.bincount(basis.slots, weights * (hits - rate))[masses > 0]
-        return float(
-            ((gaps**2 / masses[masses > 0]).sum() / (rate * (1 - rate)) - len(gaps)) / len(gaps) ** 0.5
-        )
-
-    ranked = sorted(bases, key=excess, reverse=True)
-    return ranked[: np.searchsorted(np.cumsum([len(basis) for basis in ranked]), MAX_COEFFICIENTS, "right")]
+    return 0.02 * identity + (knots - 1) * (0.3 * first.T @ first + second.T @ second)
 
 
 def _fit(bases: list[Basis], hits: Vector, weights: Vector) -> list[Vector]:
-    """Each column's coefficients, at the penalty strength where the Laplace marginal likelihood peaks."""
-    starts = np.cumsum([0, *map(len, bases)])
-    size = int(starts[-1])
-    slots = np.column_stack([*(basis.slots for basis in bases), np.zeros(len(hits), np.int64)]) + starts
-    shares = np.column_stack([*(basis.shares for basis in bases), np.zeros(len(hits))])
-    penalty = np.zeros((size + 2, size + 2))  # the intercept comes last, with a spare of its own
-    for basis, start in zip(bases, starts, strict=False):
-        penalty[start : start + len(basis), start : start + len(basis)] = basis.penalty()
+    """Each column's coefficients, alternating between them and the columns' penalty strengths."""
+    model = _Additive(bases, hits, weights)
+    strengths = np.full(len(bases), FIRST_STRENGTH)
+    for _ in range(ROUNDS - 1):
+        model.descend(strengths, tolerance=0.03)
+        strengths = model.likelier(strengths)
+    model.descend(strengths, tolerance=0.003)
+    return model.coefficients()
 
-    point = np.zeros(size + 2)
-    point[size] = np.log((weights @ hits) / (weights @ (1 - hits)))
-    curvatures = np.empty(len(hits))
-    best = np.inf
-    for strength in STRENGTHS:
-        prior = strength * penalty + FREE * np.eye(size + 2)
 
-        def objective(point: Vector, prior: Matrix = prior) -> tuple[float, Vector]:
-            loss, gradient = _loss(slots, shares, hits, weights, point, curvatures)
+class _Additive:
+    """The model as it is fitted. `point` is the columns' coefficients, then the intercept and its spare."""
+
+    def __init__(self, bases: list[Basis], hits: Vector, weights: Vector) -> None:
+        self.bases, self.hits, self.weights = bases, hits, weights
+        self.starts = np.cumsum([0, *map(len, bases)])
+        self.slots = np.column_stack([*(basis.slots for basis in bases), np.zeros(len(hits), np.int64)])
+        self.slots += self.starts
+        self.shares = np.column_stack([*(basis.shares for basis in bases), np.zeros(len(hits))])
+        rate = (weights @ hits) / weights.sum()
+        self.point = np.zeros(self.starts[-1] + 2)
+        self.point[-2] = np.log(weights @ hits) - np.log(weights @ (1 - hits))
+        self.curvatures = weights * max(rate * (1 - rate), 1e-12)
+        self._measure()
+
+    def coefficients(self) -> list[Vector]:
+        return np.split(self.point[:-2], self.starts[1:-1])
+
+    def descend(self, strengths: Vector, tolerance: float) -> None:
+        """L-BFGS until a step gains less than `tolerance`, in coordinates that whiten each column."""
+        from scipy.optimize import minimize  # scoring processes never load it
+        from scipy.sparse import block_diag
+
+        penalties = [strength * basis.penalty for strength, basis in zip(strengths, self.bases, strict=True)]
+        roots = [
+            np.linalg.inv(np.linalg.cholesky(scatter + penalty)).T
+            for scatter, penalty in zip(self.scatters, penalties, strict=True)
+        ]
+        prior = block_diag([*penalties, np.zeros((2, 2))], "csr")
+        whitener = block_diag([*roots, np.diag([self.curvatures.sum() ** -0.5, 0.0])], "csr")
+        transposed, means = whitener.T, np.concatenate([*self.means, np.zeros(2)])
+
+        def moved(step: Vector) -> Vector:
+            change: Vector = whitener @ step
+            change[-2] -= means @ change  # so that no column's move shifts the mean
+            return self.point + change
+
+        def objective(step: Vector) -> tuple[float, Vector]:
+            point = moved(step)
+            loss, gradient = _loss(self.slots, self.shares, self.hits, self.weights, point, self.curvatures)
             pull = prior @ point
-            return loss + float(point @ pull) / 2, gradient + pull
+            return loss + point @ pull / 2, transposed @ (gradient + pull - means * gradient[-2])
 
-        def hessian(point: Vector, prior: Matrix = prior) -> Matrix:
-            return _hessian(slots, shares, curvatures, size + 2).T + prior
+        start = np.zeros(len(self.point))
+        options = {"ftol": tolerance / max(objective(start)[0], 1.0), "maxiter": 100}
+        self.point = moved(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
 
-        found = minimise(objective, hessian, point, tolerance=0.01)
-        surprise = found.value + (found.log_determinant - size * np.log(strength)) / 2
-        if surprise >= best:
-            break
-        best, point = surprise, found.point
-    return np.split(point[:size], starts[1:-1])
+    def likelier(self, strengths: Vector) -> Vector:
+        """MacKay's update towards the peak of the marginal likelihood: degrees of freedom over roughness.
+
+        Each column is taken on its own, with the others' contributions as they stand.
+        """
+        self._measure()
+        freedom, roughness = np.empty((2, len(self.bases)))
+        for place, (basis, coefficients) in enumerate(zip(self.bases, self.coefficients(), strict=True)):
+            scatter = self.scatters[place]
+            freedom[place] = np.trace(np.linalg.solve(scatter + strengths[place] * basis.penalty, scatter))
+            roughness[place] = coefficients @ basis.penalty @ coefficients
+        freedom, roughness = freedom.clip(1e-6), roughness.clip(1e-9)
+        common = np.exp(np.average(np.log(freedom / roughness), weights=freedom))
+        likelier: Vector = (freedom + SOLIDARITY) / (roughness + SOLIDARITY / common)
+        return likelier.clip(0.05)
+
+    def _measure(self) -> None:
+        self.means, self.scatters = zip(
+            *(basis.moments(self.curvatures) for basis in self.bases), strict=True
+        )
 
 
 @fitting_kernel
@@ -159,7 +188,7 @@ def _loss(
         tail = np.exp(-abs(odds))
         probability = (1.0 if odds > 0 else tail) / (1 + tail)
         loss += weights[row] * (np.log1p(tail) + max(odds, 0.0) - hits[row] * odds)
-        curvatures[row] = weights[row] * probability * (1 - probability)
+        curvatures[row] = weights[row] * max(probability * (1 - probability), 1e-12)
         residual = weights[row] * (probability - hits[row])
         for column in range(slots.shape[1]):
             moved = residual * shares[row, column]
@@ -169,19 +198,18 @@ def _loss(
 
 
 @fitting_kernel
-def _hessian(slots: IndexMatrix, shares: Matrix, curvatures: Vector, size: int) -> Matrix:
-    """The upper half of the loss's Hessian."""
-    hessian = np.zeros((size, size))
-    for row in range(len(curvatures)):
-        for column in range(slots.shape[1]):
-            slot = slots[row, column]
-            far = curvatures[row] * shares[row, column]
-            near = curvatures[row] - far
-            for other in range(column, slots.shape[1]):
-                place, share = slots[row, other], shares[row, other]
-                hessian[slot, place] += near * (1 - share)
-                hessian[slot, place + 1] += near * share
-                if far:
-                    hessian[slot + 1, place] += far * (1 - share)
-                    hessian[slot + 1, place + 1] += far * share
-    return hessian
+def _products(slots: Indices, shares: Vector, weights: Vector, size: int) -> Matrix:
+    """The weighted sums of products of one column's terms: only neighbours meet."""
+    own, beside = np.zeros(size + 1), np.zeros(size)
+    for row in range(len(slots)):
+        far = weights[row] * shares[row]
+        near = weights[row] - far
+        own[slots[row]] += near * (1 - shares[row])
+        own[slots[row] + 1] += far * shares[row]
+        beside[slots[row]] += near * shares[row]
+    products = np.zeros((size, size))
+    for slot in range(size):
+        products[slot, slot] = own[slot]
+        if slot:
+            products[slot, slot - 1] = products[slot - 1, slot] = beside[slot - 1]
+    return products
