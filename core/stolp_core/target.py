@@ -45,7 +45,8 @@ def find_positive(classes: tuple[Label, ...], stated: Label | None, usual: Label
     """The adverse class of two: as stated, else as usual for this model, else 1 or true. Never a guess."""
     places = Lookup((to_text(label), place) for place, label in enumerate(classes))
     if stated is not None and places.get(to_text(stated)) is None:
-        known = ", ".join(map(to_text, classes)) or "none, as no row is labelled"
+        # Many classes may be a mistaken target's values, such as surnames, which no error may repeat.
+        known = " and ".join(map(to_text, classes)) if len(classes) == 2 else f"it has {len(classes)}"
         raise refusal(f"This is not one of the target's classes: {known}.", "positive_class")
     if len(classes) != 2:
         return None

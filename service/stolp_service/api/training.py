@@ -80,7 +80,10 @@ def _field(param: Declared) -> fields.Field[Any]:
 def _request_schema(method: Method[Any]) -> type[Schema]:
     title = method.name.title().replace("-", "")
     params = type(f"{title}Params", (Schema,), {one.name: _field(one) for one in declared(method.params)})
-    return type(f"{title}Request", (TrainRequest,), {"params": fields.Nested(params, load_default=dict)})
+    own: dict[str, fields.Field[Any]] = {"params": fields.Nested(params, load_default=dict)}
+    if method.takes_memberships:
+        own["membership_column"] = _column("How surely each row is of its own class, from 0 to 1.")
+    return type(f"{title}Request", (TrainRequest,), own)
 
 
 def _add_route(method: Method[Any]) -> None:
