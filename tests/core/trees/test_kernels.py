@@ -44,7 +44,7 @@ def test_the_normal_joins_the_centres_in_the_shrunken_metric():
     points, classes = design[:, 1:], (targets, ~targets)
     centres = [np.average(points[own], 0, weights[own]) for own in classes]
     within = np.cov((points - np.where(targets[:, None], *centres)).T, aweights=weights, ddof=0)
-    doubt = 50 / (50 + weights.sum())
+    doubt = 10 / (10 + weights.sum())
     metric = (1 - doubt) * within + doubt * np.trace(within) / 4 * np.eye(4)
     places = points @ np.linalg.solve(metric, centres[0] - centres[1])
     places = (places - np.average(places, 0, weights)) / np.cov(places, aweights=weights, ddof=0) ** 0.5
@@ -82,7 +82,7 @@ def test_cuts_take_both_ends_of_classes_that_overlap_a_little():
     targets = np.arange(2000) < 1000
     places = np.random.default_rng(0).normal(np.where(targets, 1.25, -1.25))
     group = Group(np.column_stack([np.ones(2000), places]), targets, np.ones(2000))
-    kind, planes = hyperplanes.divide(group, 1.0)
+    kind, planes, _ = hyperplanes.divide(group, 1.0)
     shares = [targets[group.design @ plane >= 0].mean() for plane in planes]
     assert kind == "cut"
     assert shares == pytest.approx([0.95, 0.05], abs=0.005)
@@ -91,13 +91,13 @@ def test_cuts_take_both_ends_of_classes_that_overlap_a_little():
 @pytest.mark.parametrize(("level", "nodes"), [(1.0, 5), (0.05, 3), (1e-6, 1)])
 def test_a_branch_stays_only_if_its_gain_beats_the_quantile(level, nodes):
     def node(loss, children=()):
-        return Grown(Score(np.zeros(2), loss, 2.0), 10, 5, "split", [np.ones(2)], list(children))
+        return Grown(Score(np.zeros(2), loss, 2.0), 10, 5, "split", [np.ones(2)], 1.0, list(children))
 
     tree = prune([node(30, [1, 2]), node(10), node(10, [3, 4]), node(5), node(4.5)], level)
     assert len(tree) == nodes
     if level < 1:
         assert tree[0].figures["statistic"] == 20
-        assert tree[0].figures["critical"] == pytest.approx(chi2.isf(level, 3))
+        assert tree[0].figures["critical"] == pytest.approx(chi2.isf(level, 4))
 
 
 def test_a_doubtful_row_weighs_less_and_an_unlikely_one_changes_sides():

@@ -3,11 +3,11 @@
 import numpy as np
 
 from stolp_core.arrays import Vector
-from stolp_core.methods.trees.growth import Group, Recipe, Score
+from stolp_core.methods.trees.growth import Division, Group, Recipe, Score
 from stolp_core.methods.trees.logistic import fit_plane
-from stolp_core.methods.trees.nodes import Kind
 
 INTERCEPT_PENALTY = 1.0
+ROUTING_CARE = 10.0  # a routing plane that fits noise hands both children a difference that is not there
 
 
 def score(group: Group, parent: Vector, stiffness: float) -> Score:
@@ -18,14 +18,13 @@ def score(group: Group, parent: Vector, stiffness: float) -> Score:
     return Score(plane, loss, float(freedom.sum()))
 
 
-def divide(group: Group, stiffness: float) -> tuple[Kind, list[Vector]]:
+def divide(group: Group, stiffness: float) -> Division:
     """The discriminant between the classes at equal weight: a rare class would leave one side empty."""
     design, targets, weights = group
     totals = np.bincount(targets, weights)
     balanced = weights * (totals.mean() / totals).take(targets)
-    return "discriminant", [
-        score(Group(design, targets, balanced), np.zeros(design.shape[1]), stiffness).plane
-    ]
+    routing = score(Group(design, targets, balanced), np.zeros(design.shape[1]), ROUTING_CARE * stiffness)
+    return Division("discriminant", [routing.plane], routing.freedom)
 
 
 RECIPE = Recipe(score, divide)

@@ -7,11 +7,10 @@ import numpy as np
 
 from stolp_core.arrays import Mask, Matrix, Vector
 from stolp_core.kernels import fitting_kernel, subroutine
-from stolp_core.methods.trees.growth import LEAST_MINORITY, LEAST_WEIGHT, Group, Recipe, Score
+from stolp_core.methods.trees.growth import LEAST_MINORITY, LEAST_WEIGHT, Division, Group, Recipe, Score
 from stolp_core.methods.trees.logistic import cross_products, fit_plane
-from stolp_core.methods.trees.nodes import Kind
 
-WHITENING_WEIGHT = 50.0  # the weight of rows at which their covariance is half trusted
+WHITENING_WEIGHT = 10.0  # the weight of rows at which their covariance is half trusted
 PARENT_PENALTY = 10.0
 CUT_SEPARATION = 1.0
 TAIL_IMPURITY = 0.05
@@ -32,12 +31,12 @@ def score(group: Group, parent: Vector, stiffness: float) -> Score:
     return Score(mix @ planes, loss, float(freedom[0] + (len(parent) - 1) * freedom[1] + freedom[2]))
 
 
-def divide(group: Group, stiffness: float) -> tuple[Kind, list[Vector]]:
+def divide(group: Group, stiffness: float) -> Division:
     """Cut off the nearly pure ends of well separated classes, or else split the heavier class in two."""
     direction, separation = normal(*group)
     if separation > CUT_SEPARATION and (planes := _cuts(group, direction)):
-        return "cut", planes
-    return "split", [bisector(*group)]
+        return Division("cut", planes)
+    return Division("split", [bisector(*group)])
 
 
 def _cuts(group: Group, direction: Vector) -> list[Vector]:

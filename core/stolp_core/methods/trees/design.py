@@ -8,6 +8,7 @@ from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.methods.protocol import Sample
 
 LEAST_CERTAINTY = 1e-6  # of a row whose membership is a half, so that every weight stays positive
+BLOCK = 65_536  # rows copied at once, so that a large sample is never held a third time
 NOISE = 1e-12  # a spread this small beside the coordinate's size is round-off
 
 
@@ -29,7 +30,8 @@ def design_for(sample: Sample, order: Indices, additive: Vector | None) -> Desig
     kept = np.flatnonzero(used)
     matrix = np.ones((len(order), 1 + len(kept)))
     points = matrix[:, 1:]
-    points[:] = sample.points[np.ix_(order, kept)]
+    for start in range(0, len(order), BLOCK):
+        points[start : start + BLOCK] = sample.points[np.ix_(order[start : start + BLOCK], kept)]
     shares = sample.weights[order] / sample.weights.sum()
     means = shares @ points
     points -= means

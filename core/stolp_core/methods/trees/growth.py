@@ -41,14 +41,20 @@ class Score(NamedTuple):
     freedom: float  # effective degrees of freedom
 
 
+class Division(NamedTuple):
+    kind: Kind
+    planes: Sequence[Vector]  # one or two, of any length
+    freedom: float = 0.0  # the degrees of freedom that placing them has used
+
+
 class Recipe(NamedTuple):
     """`score(group, parent's plane, stiffness)` fits log-odds; the stiffer, the nearer to the parent's.
 
-    `divide(group, stiffness)` gives one or two planes, of any length, for a group that holds both classes.
+    `divide(group, stiffness)` is asked only of a group that holds both classes.
     """
 
     score: Callable[[Group, Vector, float], Score]
-    divide: Callable[[Group, float], tuple[Kind, Sequence[Vector]]]
+    divide: Callable[[Group, float], Division]
 
 
 class Manner(NamedTuple):
@@ -69,6 +75,7 @@ class Grown:
     subject_weight: float
     kind: Kind = "leaf"
     gates: Sequence[Vector] = ()
+    gate_freedom: float = 0.0
     children: list[int] = field(default_factory=list)
 
 
@@ -112,7 +119,7 @@ class Growth:
         seen = Group(*_gather(*self._group, bud.rows[:count], bud.shares[:count]))
         if seen.targets.all() or not seen.targets.any():
             return
-        kind, planes = self._recipe.divide(seen, self._manner.stiffness)
+        kind, planes, freedom = self._recipe.divide(seen, self._manner.stiffness)
         gates, parts = [], []
         rows, shares = bud.rows, bud.shares
         for plane in planes[: self._manner.max_leaves - self._leaves]:
@@ -123,12 +130,12 @@ class Growth:
             gates.append(self._basis @ gate)
             parts.append((passed, passed_shares))
         parts.append((rows, shares))
-        groups = [Group(*_gather(*self._group, *part)) for part in parts]
-        if min(group.weights.sum() for group in groups) < LEAST_WEIGHT:
+        if min(self._group.weights[rows] @ shares for rows, shares in parts) < LEAST_WEIGHT:
             return
-        node.kind, node.gates = kind, gates
+        node.kind, node.gates, node.gate_freedom = kind, gates, freedom
         self._leaves += len(gates)
-        for group, part in zip(groups, parts, strict=True):
+        for part in parts:
+            group = Group(*_gather(*self._group, *part))
             node.children.append(len(self.nodes))
             self._add(self._recipe.score(group, bud.plane, self._manner.stiffness), group, *part)
 

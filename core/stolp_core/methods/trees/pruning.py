@@ -10,8 +10,8 @@ def prune(grown: Sequence[Grown], level: float) -> list[Node]:
     """The tree without the branches that fail at this significance level; at 1, none fails.
 
     From the bottom up, a branch with K leaves stays if 2 (its node's loss - its leaves' loss) exceeds the
-    chi-square quantile(1 - level) with max(leaves' freedom - node's freedom, 0) + K - 1 degrees of freedom.
-    The planes were placed by looking at the same rows, so this is a heuristic and not an exact test.
+    chi-square quantile(1 - level) with max(branch's freedom - node's freedom, 0) + K - 1 degrees of freedom.
+    A branch's freedom is that of its leaves and its dividing planes. This is a heuristic, not an exact test.
     """
     from scipy.special import chdtri  # scoring processes never load SciPy
 
@@ -21,6 +21,7 @@ def prune(grown: Sequence[Grown], level: float) -> list[Node]:
     for place, node in reversed(list(enumerate(grown))):
         if node.children:
             loss, freedom, leaves = map(sum, zip(*(below[child] for child in node.children), strict=True))
+            freedom += node.gate_freedom
             statistic = 2 * (node.score.loss - loss)
             critical = float(chdtri(max(freedom - node.score.freedom, 0) + leaves - 1, level))
             figures[place] |= {"statistic": statistic, "critical": critical}
