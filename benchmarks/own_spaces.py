@@ -1,7 +1,7 @@
-"""Own spaces of all 1,000 German credit objects, by compactness: the kernels against plain NumPy, on one core.
+"""Own spaces of all 1,000 German credit objects, by compactness: the kernels against plain NumPy.
 
-Run `python -m benchmarks.own_spaces PATH/german.csv` from the project's root. The plain version is the one that
-the tests trust. It adds one feature's gaps a step to a kept distance matrix and never loops over objects.
+Run `python -m benchmarks.own_spaces PATH/german.csv` from the project's root. The plain version is the tests'.
+It keeps one distance matrix, adds one feature's gaps to it a step, and never loops over rows.
 It is timed on a seeded subset of objects and scaled up, unless `--plain 1000`. Rounds are interleaved, and
 times are the process's CPU seconds, summed over its threads.
 """

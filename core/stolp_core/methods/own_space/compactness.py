@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stolp_core.arrays import Indices, Vector
+from stolp_core.arrays import Indices, Matrix, Vector
 from stolp_core.kernels import subroutine
-from stolp_core.methods.own_space.metric import Sides, distances, least, nearest, weight_within
+from stolp_core.methods.own_space.metric import Sides, Trail, bits_of, least, nearest, recall, weight_within
+
+INDEX_BITS = 2**32 - 1
 
 
 class Step(NamedTuple):
@@ -21,70 +23,121 @@ class Step(NamedTuple):
     noise: float  # the row of the enemy dropped as noise, from 1
 
 
+class Trails(NamedTuple):
+    """What one search remembers from step to step."""
+
+    to_friends: Trail
+    to_enemies: Trail
+    clearances: Vector  # (friends,) no enemy is nearer than this, as a further feature shortens no distance
+
+    @classmethod
+    def of(cls, sides: Sides) -> "Trails":
+        friends = sides.friends
+        return cls(Trail.of(sides, 0, friends), Trail.of(sides, friends, len(sides.rows)), np.zeros(friends))
+
+
 @subroutine
-def compactness(sides: Sides, features: Indices, to_centre: Vector) -> Step:
+def forget(trails: Trails) -> None:
+    trails.to_friends.slots.fill(-1)
+    trails.to_enemies.slots.fill(-1)
+    trails.clearances.fill(0)
+
+
+@subroutine
+def compactness(sides: Sides, trails: Trails, features: Indices, to_centre: Vector) -> Step:
     """The share of the centre's class that is connected to the shell of its ball, or 0 on overlap.
 
     `to_centre` is used up.
     """
-    friends, size = sides.friends, len(to_centre)
-    to_edge, to_shell, spare = np.empty(size), np.full(friends, np.inf), np.empty(friends)
-    edge, noise = nearest(to_centre, friends, size), -1
-    distances(sides, features, edge, 0, to_edge)
-    clearance = least(to_edge, 0, friends)
-    if clearance > 0 and size - friends > 1 and _is_noise(sides, features, to_edge, clearance):
+    friends, size, weights, trail = sides.friends, len(to_centre), sides.weights, trails.to_friends
+    bounds, edge, noise, sums = np.empty(friends), nearest(to_centre, friends, size), -1, trail.sums
+    slot = recall(trail, features, edge)
+    for i in range(friends):
+        bounds[i] = np.rint(sums[slot, i])
+    overlap = least(bounds, 0, friends) == 0
+    if not overlap and size - friends > 1 and _is_noise(sides, trails, features, edge, bounds):
         noise, to_centre[edge] = edge, np.inf
         edge = nearest(to_centre, friends, size)
-        distances(sides, features, edge, 0, to_edge)
-    radius, ball, shell = to_centre[edge], 0.0, 0.0
+    radius, shell = to_centre[edge], 0.0
+    to_edge = sums[recall(trail, features, edge)].copy()
+    for i in range(friends):
+        bounds[i] = np.inf
     for friend in range(friends):
-        if to_centre[friend] < radius:
-            ball += sides.weights[friend]
-            if to_edge[friend] <= radius:
-                shell += sides.weights[friend]
-                distances(sides, features, friend, 0, spare)
-                for i in range(friends):
-                    to_shell[i] = min(to_shell[i], spare[i] + 1)
+        if to_centre[friend] < radius and np.rint(to_edge[friend]) <= radius:
+            shell, slot = shell + weights[friend], recall(trail, features, friend)
+            for i in range(friends):
+                bounds[i] = min(bounds[i], sums[slot, i])
+    for i in range(friends):
+        bounds[i] = np.rint(bounds[i]) + 1
     # A friend is connected unless an enemy, at a distance above 0, is as near to it as the shell is.
-    connected = _unchallenged(sides, features, to_shell, 1.0, noise, np.inf) if shell else 0.0
-    value = connected / sides.friend_weight if clearance > 0 else 0.0
-    return Step(value, radius, ball, 0.0, shell, connected, sides.rows[noise] + 1.0 if noise >= 0 else 0.0)
+    _challenge(sums, recall(trail, features, edge), bounds, 1.0)
+    connected = _unchallenged(weights, trails, features, bounds, 1.0, noise, np.inf)
+    value, ball = connected / sides.friend_weight, weight_within(weights, to_centre, 0, friends, radius)
+    dropped = sides.rows[noise] + 1.0 if noise >= 0 else 0.0
+    return Step(0.0 if overlap else value, radius, ball, 0.0, shell, connected, dropped)
 
 
 @subroutine
-def _is_noise(sides: Sides, features: Indices, to_enemy: Vector, clearance: float) -> bool:
+def _is_noise(sides: Sides, trails: Trails, features: Indices, enemy: int, to_friends: Vector) -> bool:
     """Whether a boundary enemy is the nearest one of a larger share of friends than it has company."""
-    company = weight_within(sides.weights, to_enemy, sides.friends, len(to_enemy), clearance)
+    sums = trails.to_enemies.sums[recall(trails.to_enemies, features, enemy)]
+    clearance = least(to_friends, 0, sides.friends) - 0.5  # the sums are not rounded
+    company = weight_within(sides.weights[sides.friends :], sums, 0, len(sums), clearance)
     enough = company * sides.friend_weight / sides.enemy_weight
-    return _unchallenged(sides, features, to_enemy[: sides.friends].copy(), 0.0, -1, enough) > enough
+    return _unchallenged(sides.weights, trails, features, to_friends, 0.0, -1, enough) > enough
 
 
 @subroutine
 def _unchallenged(
-    sides: Sides, features: Indices, bounds: Vector, floor: float, noise: int, enough: float
+    weights: Indices,
+    trails: Trails,
+    features: Indices,
+    bounds: Vector,
+    floor: float,
+    noise: int,
+    enough: float,
 ) -> float:
-    """The weight of the friends that have no enemy at a distance in [floor, their bound). Uses up `bounds`.
+    """The weight of the friends that have no enemy at a distance in [floor, their bound).
 
-    Counting stops once it passes `enough`. An enemy that challenges one friend is tried on all the others,
-    which settles most of them without a scan of their own.
+    A settled friend's bound becomes infinite. Counting stops once it passes `enough`, so then the likeliest
+    friends go first. An enemy that challenges one friend is tried on all, which spares most their own scan.
     """
-    friends, total = sides.friends, 0.0
-    to_enemies, to_friends = np.empty(len(sides.rows) - friends), np.empty(friends)
-    for friend in range(friends):
-        if bounds[friend] < 0:
-            continue
-        distances(sides, features, friend, friends, to_enemies)
-        for i in range(len(to_enemies)):
-            to_enemies[i] = to_enemies[i] if to_enemies[i] >= floor else np.inf
-        if noise >= 0:
-            to_enemies[noise - friends] = np.inf
-        rival = nearest(to_enemies, 0, len(to_enemies))
-        if to_enemies[rival] >= bounds[friend]:
-            total += sides.weights[friend]
-            if total > enough:
-                break
-        else:
-            distances(sides, features, friends + rival, 0, to_friends)
-            for i in range(friends):
-                bounds[i] = -1.0 if (to_friends[i] >= floor) & (to_friends[i] < bounds[i]) else bounds[i]
+    to_friends, to_enemies, clearances = trails
+    friends, total, friend = len(bounds), 0.0, 0
+    while total <= enough:
+        if enough < np.inf:
+            friend = nearest(bounds, 0, friends)
+        while friend < friends and bounds[np.uint64(friend)] == np.inf:
+            friend += 1
+        if friend == friends:
+            break
+        bound, bounds[friend] = bounds[friend], np.inf
+        if bound > max(floor, clearances[friend]):
+            slot = recall(to_enemies, features, friend)
+            clearances[friend] = np.rint(least(to_enemies.sums[slot], 0, to_enemies.sums.shape[1]))
+            if clearances[friend] < bound:
+                rival = _rival(to_enemies.sums, slot, floor, bound, noise - friends)
+                if rival >= 0:
+                    _challenge(to_friends.sums, recall(to_friends, features, friends + rival), bounds, floor)
+                    continue
+        total += weights[friend]
     return total
+
+
+@subroutine
+def _rival(sums: Matrix, slot: int, floor: float, bound: float, noise: int) -> int:
+    """About the nearest enemy at a distance in [floor, bound), or -1. Its index rides in the last bits."""
+    found = none = bits_of(np.inf)
+    for i in range(sums.shape[1]):
+        distance = np.rint(sums[slot, i])
+        within = (distance >= floor) & (distance < bound) & (i != noise)
+        found = min(found, (bits_of(distance) & ~INDEX_BITS) | i if within else none)
+    return -1 if found == none else found & INDEX_BITS
+
+
+@subroutine
+def _challenge(sums: Matrix, slot: int, bounds: Vector, floor: float) -> None:
+    """Settle the friends that one enemy challenges."""
+    for i in range(len(bounds)):
+        distance, bound = np.rint(sums[slot, i]), bounds[i]
+        bounds[i] = np.inf if (distance >= floor) & (distance < bound) else bound

@@ -55,8 +55,8 @@ def grow(field: Field, suitors: Indices, features: Indices, first: int, size: in
             centre = row
     path, values, radii = _select(field, centre, features, first, size)
     covered = np.zeros(len(field.labels), np.float32)
-    for feature in path:
-        _add_gaps(field, feature, centre, 0, covered)
+    for place in range(len(path)):
+        _add_gaps(field, path[place], centre, 0, covered)
     for i in range(len(covered)):
         covered[i] = cover(covered[i], radii[-1], SOFTNESS * radii[-1])
     votes, shifts = _vote(field, covered)

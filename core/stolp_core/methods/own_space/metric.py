@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stolp_core.arrays import Indices, Matrix, Vector
+from stolp_core.arrays import IndexMatrix, Indices, Matrix, Vector
 from stolp_core.kernels import subroutine
 from stolp_core.methods.protocol import Sample
 
 GRAIN = 1e-10
+TRAIL_CELLS = 2**21
 
 
 class Sides(NamedTuple):
@@ -60,37 +61,62 @@ def feature_starts(sample: Sample) -> Indices:
     return np.append(np.unique(sample.sources, return_index=True)[1], len(sample.sources))
 
 
-@subroutine
-def measure(sides: Sides, features: Indices, origin: int, first: int, out: Vector) -> None:
-    """Write the unrounded distances on `features` from one object to the objects from `first` on."""
-    coordinates, size = sides.coordinates, len(out)
-    for i in range(size):
-        out[i] = 0
-    for place in range(len(features)):
-        for j in range(sides.starts[features[place]], sides.starts[features[place] + 1]):
-            own, cap = coordinates[j, origin], sides.caps[j]
-            for i in range(size):
-                out[i] += min(abs(coordinates[j, np.uint64(first + i)] - own), cap)
+class Trail(NamedTuple):
+    """Unrounded distances from recently used objects to one side, friends or enemies, along one search.
+
+    A search only ever adds features, and keeps meeting the same objects, so most sums need one more term.
+    """
+
+    coordinates: Matrix  # of `Sides`, as are the next two
+    caps: Vector
+    starts: Indices
+    first: int  # the first object of the side
+    sums: Matrix  # (slots, objects of the side)
+    slots: IndexMatrix  # (slots, 2) whose distances each holds, or -1, and over how many features
+
+    @classmethod
+    def of(cls, sides: Sides, first: int, end: int) -> "Trail":
+        count = min(len(sides.rows), TRAIL_CELLS // len(sides.rows) + 1)
+        sums, slots = np.empty((count, end - first)), np.full((count, 2), -1)
+        return cls(sides.coordinates, sides.caps, sides.starts, first, sums, slots)
 
 
 @subroutine
-def distances(sides: Sides, features: Indices, origin: int, first: int, out: Vector) -> None:
-    """The same in whole grains."""
-    measure(sides, features, origin, first, out)
-    for i in range(len(out)):
-        out[i] = np.rint(out[i])
+def recall(trail: Trail, features: Indices, origin: int) -> int:
+    """Bring an object's distances on `features` up to date, and give their row of `sums`."""
+    coordinates, caps, starts, first, sums, slots = trail
+    slot = origin % len(slots)
+    if slots[slot, 0] != origin:
+        slots[slot, 0], slots[slot, 1] = origin, 0
+        for i in range(sums.shape[1]):
+            sums[slot, i] = 0
+    for place in range(slots[slot, 1], len(features)):
+        for j in range(starts[features[place]], starts[features[place] + 1]):
+            own, cap = coordinates[j, origin], caps[j]
+            for i in range(sums.shape[1]):
+                sums[slot, i] += min(abs(coordinates[j, np.uint64(first + i)] - own), cap)
+    slots[slot, 1] = len(features)
+    return slot
+
+
+@subroutine
+def bits_of(distance: float) -> int:
+    """Distances are in the same order as their bits, and only a minimum of integers is vectorised."""
+    return np.float64(distance).view(np.int64)  # type: ignore[return-value]
+
+
+@subroutine
+def from_bits(bits: int) -> float:
+    return np.int64(bits).view(np.float64)
 
 
 @subroutine
 def least(to_objects: Vector, first: int, end: int) -> float:
-    """The least distance from `first` up to `end`.
-
-    Distances are in the same order as their bits, and only a minimum of integers is vectorised.
-    """
-    bits = np.float64(np.inf).view(np.int64)
+    """The least distance from `first` up to `end`."""
+    bits = bits_of(np.inf)
     for i in range(end - first):
-        bits = min(bits, np.float64(to_objects[np.uint64(first + i)]).view(np.int64))
-    return np.int64(bits).view(np.float64)
+        bits = min(bits, bits_of(to_objects[np.uint64(first + i)]))
+    return from_bits(bits)
 
 
 @subroutine
@@ -107,5 +133,5 @@ def weight_within(weights: Indices, to_objects: Vector, first: int, end: int, ra
     """The weight of the objects from `first` up to `end` that are strictly nearer than `radius`."""
     total = 0
     for i in range(end - first):
-        total += weights[np.uint64(first + i)] * (to_objects[np.uint64(first + i)] < radius)
+        total += weights[np.uint64(first + i)] & -int(to_objects[np.uint64(first + i)] < radius)
     return float(total)

@@ -22,7 +22,7 @@ MAX_CONNECTING = 1e13  # rows^3 * columns * coordinates
 class OwnSpaceParams(Params):
     """The parameters of the search for own spaces."""
 
-    criterion: Criterion | None = param(
+    criterion: Criterion | None = param(  # noqa: RUF009  (it returns a field)
         None,
         "What an object's features are chosen for. By default `compactness` under `published`, "
         "and `stability` under `robust`.",

@@ -26,7 +26,7 @@ class Buckets(NamedTuple):
 
 @subroutine
 def empty_buckets(size: int) -> Buckets:
-    count = size // 4 + 1
+    count = size // 3 + 1
     links, opened, heads = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(count, np.int64)
     return Buckets(np.empty(size), links, opened, heads, np.empty(count), np.empty(count))
 
@@ -53,7 +53,7 @@ def friends_in_first_places(sides: Sides, buckets: Buckets) -> float:
     left, held = sides.friend_weight, 0.0
     for bucket in range(len(buckets.heads)):
         if buckets.friends[bucket] + buckets.enemies[bucket] > left:
-            for i in buckets.opened[: _open(sides, buckets, bucket)]:
+            for i in buckets.opened[: _open(sides, buckets, bucket, True)]:
                 taken = min(sides.weights[i], left)
                 held, left = held + (taken if i < sides.friends else 0.0), left - taken
             break
@@ -70,18 +70,19 @@ def best_lead(
 
     Returns it with the weight and the radius of the smallest such ball, or minus infinity if none fits.
     """
-    to_objects, _, opened, _, friends, enemies = buckets
+    to_objects, _, opened, heads, friends, enemies = buckets
     assured, lead, held = -np.inf, 0.0, 0.0
     for bucket in range(len(friends)):
         lead += reward * friends[bucket] - cost * enemies[bucket]
         held += friends[bucket] + enemies[bucket]
         if held > limit:
             break
-        assured = max(assured, lead)
+        if heads[bucket] >= 0:
+            assured = max(assured, lead)
     best, lead, held = (-np.inf, 1.0, 0.0), 0.0, 0.0
     for bucket in range(len(friends)):
-        if lead + reward * friends[bucket] >= assured:
-            count, inner_lead, inner_held = _open(sides, buckets, bucket), lead, held
+        if heads[bucket] >= 0 and lead + reward * friends[bucket] >= assured:
+            count, inner_lead, inner_held = _open(sides, buckets, bucket, False), lead, held
             for place in range(count):
                 i = opened[place]
                 inner_lead += sides.weights[i] * (reward if i < sides.friends else -cost)
@@ -97,22 +98,23 @@ def best_lead(
 
 
 @subroutine
-def _open(sides: Sides, buckets: Buckets, bucket: int) -> int:
-    """Shell-sort one bucket into `opened`, by distance and then by row, and give its length."""
+def _open(sides: Sides, buckets: Buckets, bucket: int, by_row: bool) -> int:
+    """Shell-sort one bucket into `opened`, by distance and perhaps then by row, and give its length."""
     to_objects, opened, rows = buckets.distances, buckets.opened, sides.rows
-    count, i = 0, buckets.heads[bucket]
+    count, i, mixed = 0, buckets.heads[bucket], by_row
     while i >= 0:
         opened[count] = i
+        mixed |= to_objects[i] != to_objects[opened[0]]
         count, i = count + 1, buckets.links[i]
     stride = count
-    while stride > 1:
+    while mixed and stride > 1:
         stride = max(stride // 3, 1)
         for start in range(stride, count):
             moved, place = opened[start], start
             while place >= stride:
                 other = opened[place - stride]
                 gap = to_objects[moved] - to_objects[other]
-                if gap > 0 or (gap == 0 and rows[moved] > rows[other]):
+                if gap > 0 or (gap == 0 and (not by_row or rows[moved] > rows[other])):
                     break
                 opened[place], place = other, place - stride
             opened[place] = moved
