@@ -20,8 +20,8 @@ def prune(grown: Sequence[Grown], level: float) -> list[Node]:
     stays = [False] * len(grown)
     for place, node in reversed(list(enumerate(grown))):
         if node.children:
-            loss, freedom, leaves = map(sum, zip(*(below[child] for child in node.children), strict=True))
-            freedom += node.gate_freedom
+            losses, freedoms, counts = zip(*(below[child] for child in node.children), strict=True)
+            loss, freedom, leaves = sum(losses), sum(freedoms) + node.gate_freedom, sum(counts)
             statistic = 2 * (node.score.loss - loss)
             critical = float(chdtri(max(freedom - node.score.freedom, 0) + leaves - 1, level))
             figures[place] |= {"statistic": statistic, "critical": critical}
