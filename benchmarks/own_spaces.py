@@ -1,6 +1,6 @@
 """Own spaces of all 1,000 German credit objects, by compactness: the kernels against plain NumPy.
 
-Run `python -m benchmarks.own_spaces PATH/german.csv` from the project's root. The plain version is the tests'.
+Run `python -m benchmarks.own_spaces PATH/german.csv` from the root. The plain version is the tests'.
 It keeps one distance matrix, adds one feature's gaps to it a step, and never loops over rows.
 It is timed on a seeded subset of objects and scaled up, unless `--plain 1000`. Rounds are interleaved, and
 times are the process's CPU seconds, summed over its threads.

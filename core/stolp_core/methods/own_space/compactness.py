@@ -4,9 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stolp_core.arrays import Indices, Matrix, Vector
+from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.kernels import subroutine
-from stolp_core.methods.own_space.metric import Sides, Trail, bits_of, least, nearest, recall, weight_within
+from stolp_core.methods.own_space.metric import (
+    Sides,
+    Trail,
+    bits_of,
+    from_bits,
+    least,
+    nearest,
+    recall,
+    weight_within,
+)
 
 INDEX_BITS = 2**32 - 1
 
@@ -29,11 +38,13 @@ class Trails(NamedTuple):
     to_friends: Trail
     to_enemies: Trail
     clearances: Vector  # (friends,) no enemy is nearer than this, as a further feature shortens no distance
+    rivals: Mask  # (enemies,) those that challenged a friend at the last step, and likely will again
 
     @classmethod
     def of(cls, sides: Sides) -> "Trails":
-        friends = sides.friends
-        return cls(Trail.of(sides, 0, friends), Trail.of(sides, friends, len(sides.rows)), np.zeros(friends))
+        friends, size = sides.friends, len(sides.rows)
+        rivals = np.zeros(size - friends, np.bool_)
+        return cls(Trail.of(sides, 0, friends), Trail.of(sides, friends, size), np.zeros(friends), rivals)
 
 
 @subroutine
@@ -41,6 +52,7 @@ def forget(trails: Trails) -> None:
     trails.to_friends.slots.fill(-1)
     trails.to_enemies.slots.fill(-1)
     trails.clearances.fill(0)
+    trails.rivals.fill(False)
 
 
 @subroutine
@@ -70,7 +82,11 @@ def compactness(sides: Sides, trails: Trails, features: Indices, to_centre: Vect
     for i in range(friends):
         bounds[i] = np.rint(bounds[i]) + 1
     # A friend is connected unless an enemy, at a distance above 0, is as near to it as the shell is.
-    _challenge(sums, recall(trail, features, edge), bounds, 1.0)
+    rivals = trails.rivals
+    rivals[edge - friends] = True
+    for enemy in range(len(rivals) if shell else 0):
+        if rivals[enemy] and friends + enemy != noise:
+            rivals[enemy] = _challenge(sums, recall(trail, features, friends + enemy), bounds, 1.0) > 0
     connected = _unchallenged(weights, trails, features, bounds, 1.0, noise, np.inf)
     value, ball = connected / sides.friend_weight, weight_within(weights, to_centre, 0, friends, radius)
     dropped = sides.rows[noise] + 1.0 if noise >= 0 else 0.0
@@ -102,7 +118,7 @@ def _unchallenged(
     A settled friend's bound becomes infinite. Counting stops once it passes `enough`, so then the likeliest
     friends go first. An enemy that challenges one friend is tried on all, which spares most their own scan.
     """
-    to_friends, to_enemies, clearances = trails
+    to_friends, to_enemies, clearances, rivals = trails
     friends, total, friend = len(bounds), 0.0, 0
     while total <= enough:
         if enough < np.inf:
@@ -114,30 +130,35 @@ def _unchallenged(
         bound, bounds[friend] = bounds[friend], np.inf
         if bound > max(floor, clearances[friend]):
             slot = recall(to_enemies, features, friend)
-            clearances[friend] = np.rint(least(to_enemies.sums[slot], 0, to_enemies.sums.shape[1]))
-            if clearances[friend] < bound:
-                rival = _rival(to_enemies.sums, slot, floor, bound, noise - friends)
-                if rival >= 0:
-                    _challenge(to_friends.sums, recall(to_friends, features, friends + rival), bounds, floor)
-                    continue
+            rival, clearances[friend] = _scan(to_enemies.sums, slot, floor, bound, noise - friends)
+            if rival >= 0:
+                _challenge(to_friends.sums, recall(to_friends, features, friends + rival), bounds, floor)
+                rivals[rival] = True
+                continue
         total += weights[friend]
     return total
 
 
 @subroutine
-def _rival(sums: Matrix, slot: int, floor: float, bound: float, noise: int) -> int:
-    """About the nearest enemy at a distance in [floor, bound), or -1. Its index rides in the last bits."""
-    found = none = bits_of(np.inf)
+def _scan(sums: Matrix, slot: int, floor: float, bound: float, noise: int) -> tuple[int, float]:
+    """About the nearest enemy at a distance in [floor, bound), or -1, and the distance to any enemy."""
+    closest = found = none = bits_of(np.inf)
     for i in range(sums.shape[1]):
+        closest = min(closest, bits_of(sums[slot, i]))
+    clearance = np.rint(from_bits(closest))
+    for i in range(sums.shape[1] if clearance < bound else 0):  # the index rides in the distance's last bits
         distance = np.rint(sums[slot, i])
         within = (distance >= floor) & (distance < bound) & (i != noise)
         found = min(found, (bits_of(distance) & ~INDEX_BITS) | i if within else none)
-    return -1 if found == none else found & INDEX_BITS
+    return -1 if found == none else found & INDEX_BITS, clearance
 
 
 @subroutine
-def _challenge(sums: Matrix, slot: int, bounds: Vector, floor: float) -> None:
-    """Settle the friends that one enemy challenges."""
+def _challenge(sums: Matrix, slot: int, bounds: Vector, floor: float) -> int:
+    """Settle the friends that one enemy challenges, and count them."""
+    count = 0
     for i in range(len(bounds)):
         distance, bound = np.rint(sums[slot, i]), bounds[i]
-        bounds[i] = np.inf if (distance >= floor) & (distance < bound) else bound
+        settled = (distance >= floor) & (distance < bound) & (bound < np.inf)
+        bounds[i], count = np.inf if settled else bound, count + settled
+    return count

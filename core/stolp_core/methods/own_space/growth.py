@@ -16,7 +16,8 @@ MAX_FEATURES = 5
 BUCKETS = 32
 REACH = 0.6  # radii are tried up to this multiple of the mean distance
 SOFTNESS = 1.2  # a ball's edge, as a multiple of its radius
-RATE = 0.6  # the share of its Newton step that a vote takes
+# The share of its Newton step that a vote takes. On few rows, much of what a ball explains is chance.
+LEAST_RATE, MOST_RATE, RATE_PER_RESIDUAL = 0.12, 0.6, 1.5e-4
 PENALTY = 0.3  # the ridge on a vote, in rows
 LEAST_CHANCE = 1e-7
 
@@ -139,6 +140,8 @@ def _vote(field: Field, covered: Vector32) -> tuple[Vector, Vector]:
     """A damped Newton step of the penalised logistic loss in each class's vote and intercept."""
     classes = len(field.chances)
     votes, shifts = np.empty(classes), np.empty(classes)
+    residuals = len(covered) * (classes - 1)
+    rate = min(max(RATE_PER_RESIDUAL * residuals, LEAST_RATE), MOST_RATE) * (classes - 1) / classes
     for label in range(classes):
         pull, pull_inside, mass, mass_inside, mass_squared = 0.0, 0.0, PENALTY, 0.0, PENALTY
         for i in range(len(covered)):
@@ -150,7 +153,7 @@ def _vote(field: Field, covered: Vector32) -> tuple[Vector, Vector]:
             pull, pull_inside = pull + residual, pull_inside + residual * covered[i]
             mass, mass_inside = mass + variance, mass_inside + variance * covered[i]
             mass_squared += variance * covered[i] * covered[i]
-        mean, rate = mass_inside / mass, RATE * (classes - 1) / classes
+        mean = mass_inside / mass
         vote = rate * (pull_inside - mean * pull) / (mass_squared - mean * mass_inside)
         votes[label] = min(max(vote, -1.0), 1.0)
         shifts[label] = min(max(rate * pull / mass - mean * votes[label], -1.0), 1.0)

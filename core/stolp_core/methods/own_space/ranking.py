@@ -20,15 +20,15 @@ class Buckets(NamedTuple):
     links: Indices  # (objects,) the next object of the same bucket
     opened: Indices  # (objects,) begins with the bucket that was sorted last
     heads: Indices  # (buckets,)
-    friends: Vector  # (buckets,) their weight
-    enemies: Vector
+    friends: Indices  # (buckets,) their weight
+    enemies: Indices
 
 
 @subroutine
 def empty_buckets(size: int) -> Buckets:
-    count = size // 3 + 1
+    count = size // 2 + 1
     links, opened, heads = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(count, np.int64)
-    return Buckets(np.empty(size), links, opened, heads, np.empty(count), np.empty(count))
+    return Buckets(np.empty(size), links, opened, heads, np.empty_like(heads), np.empty_like(heads))
 
 
 @subroutine
@@ -38,8 +38,8 @@ def deal(sides: Sides, buckets: Buckets, farthest: float) -> None:
     for bucket in range(len(heads)):
         heads[bucket], friends[bucket], enemies[bucket] = -1, 0, 0
     per_grain = len(heads) / (farthest + 2)
-    for i in range(len(to_objects) - 1, -1, -1):
-        place = np.uint64(to_objects[i] * per_grain)
+    for i in range(len(to_objects)):
+        place = np.uint64(int(to_objects[i] * per_grain))
         links[i], heads[place] = heads[place], i
         if i < sides.friends:
             friends[place] += sides.weights[i]
@@ -50,16 +50,16 @@ def deal(sides: Sides, buckets: Buckets, farthest: float) -> None:
 @subroutine
 def friends_in_first_places(sides: Sides, buckets: Buckets) -> float:
     """The paper's eta: how many of the first |T| places friends hold. Equal distances keep row order."""
-    left, held = sides.friend_weight, 0.0
+    left, held = int(sides.friend_weight), 0
     for bucket in range(len(buckets.heads)):
         if buckets.friends[bucket] + buckets.enemies[bucket] > left:
             for i in buckets.opened[: _open(sides, buckets, bucket, True)]:
                 taken = min(sides.weights[i], left)
-                held, left = held + (taken if i < sides.friends else 0.0), left - taken
+                held, left = held + (taken if i < sides.friends else 0), left - taken
             break
         held += buckets.friends[bucket]
         left -= buckets.friends[bucket] + buckets.enemies[bucket]
-    return held
+    return float(held)
 
 
 @subroutine
@@ -77,11 +77,11 @@ def best_lead(
         held += friends[bucket] + enemies[bucket]
         if held > limit:
             break
-        if heads[bucket] >= 0:
-            assured = max(assured, lead)
+        if lead > assured and heads[bucket] >= 0:
+            assured = lead
     best, lead, held = (-np.inf, 1.0, 0.0), 0.0, 0.0
     for bucket in range(len(friends)):
-        if heads[bucket] >= 0 and lead + reward * friends[bucket] >= assured:
+        if lead + reward * friends[bucket] >= assured and heads[bucket] >= 0:
             count, inner_lead, inner_held = _open(sides, buckets, bucket, False), lead, held
             for place in range(count):
                 i = opened[place]

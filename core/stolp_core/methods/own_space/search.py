@@ -151,6 +151,8 @@ def _best(
     to_objects = buckets.distances
     reward, cost = (sides.enemy_weight, sides.friend_weight) if stable else (1.0, 1.0)
     ceilings = np.ones(len(pairs))
+    if not stable and len(pairs) == 1:
+        return 0, 0.0, 0.0
     if not stable:  # the paper's k, which b never exceeds, needs no ranking
         for place in range(len(pairs)):
             ceilings[place] = _pure(gaps, pairs[place, 0], pairs[place, 1], sides.weights, sides.friends)
