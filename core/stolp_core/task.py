@@ -12,7 +12,7 @@ from stolp_core.columns import Columns
 from stolp_core.errors import Fault, refusal, refuse_any
 from stolp_core.identity import Identity
 from stolp_core.methods.params import Params
-from stolp_core.methods.protocol import UNLABELLED, Method, Shape
+from stolp_core.methods.protocol import UNLABELLED, Entry, Method, Shape, Trainer
 from stolp_core.roles import Roles, case_warnings, choose_features
 from stolp_core.rows import Rows
 from stolp_core.scales import admit_scale, count_coordinates
@@ -28,8 +28,7 @@ _is_period = re.compile(r"[0-9]{4}(?:[-/.][0-9]{2}|[- ]?Q[1-4])").fullmatch  # t
 class Task:
     """Everything that training needs. `times` orders the rows by date, with NaN where there is none."""
 
-    method: Method[Any]
-    params: Params
+    entries: tuple[Entry, ...]
     rows: Rows
     target: Target
     identity: Identity | None
@@ -38,7 +37,7 @@ class Task:
 
 
 def prepare(
-    table: Table, roles: Roles, method: Method[Any], params: Params, usual_positive: Label | None = None
+    table: Table, roles: Roles, method: Trainer, params: Params, usual_positive: Label | None = None
 ) -> Task:
     """Check a request against its table. `usual_positive` is the positive class of the model's champion."""
     roles = roles.resolve(table)
@@ -48,13 +47,14 @@ def prepare(
     target, labels, about_target = _target(table, roles, places, usual_positive)
     columns, about_columns = choose_features(table, roles)
     admit_scale(params.scale, columns, len(target.classes))
-    method.admit(_shape(columns, labels, method), params)
+    entries = method.entries(params)
+    for entry in entries:
+        entry.method.admit(_shape(columns, labels, entry.method), entry.params)
     cells = columns.encode_table(table)
     if len(places) < len(table):
         cells, memberships = cells[places], None if memberships is None else memberships[places]
     return Task(
-        method=method,
-        params=params,
+        entries=entries,
         rows=Rows(columns, cells, labels, len(target.classes), _tamed(weights[places]), places, memberships),
         target=target,
         identity=_identity(table, roles.id_column),
@@ -69,11 +69,11 @@ def _weights(table: Table, name: str | None) -> Vector:
     return _within(table, name, np.inf, "weight_column", "A weight must be a number, zero or more.")
 
 
-def _memberships(table: Table, name: str | None, method: Method[Any]) -> Vector | None:
+def _memberships(table: Table, name: str | None, method: Trainer) -> Vector | None:
     if name is None:
         return None
     if not method.takes_memberships:
-        raise refusal(f"{method.title} takes no memberships; use `weight_column`.", "membership_column")
+        raise refusal(f"`{method.name}` takes no memberships; use `weight_column`.", "membership_column")
     return _within(table, name, 1.0, "membership_column", "A membership must be a number from 0 to 1.")
 
 
@@ -94,7 +94,7 @@ def _tamed(weights: Vector) -> Vector:
 
 
 def _usable_rows(
-    table: Table, roles: Roles, method: Method[Any], weights: Vector, memberships: Vector | None
+    table: Table, roles: Roles, method: Trainer, weights: Vector, memberships: Vector | None
 ) -> tuple[Indices, list[str]]:
     usable = weights > 0
     warnings = [] if usable.all() else [f"Rows with a weight of zero are left out: {(~usable).sum():,}."]
@@ -103,7 +103,7 @@ def _usable_rows(
         usable &= ~outside
     if not method.takes_unlabelled:
         if roles.target is None:
-            raise refusal(f"{method.title} needs a target; only pillars can cluster.", "target")
+            raise refusal(f"`{method.name}` needs a target; only `pillars` can cluster.", "target")
         if (blank := table.series[roles.target].blanks & usable).any():
             warnings.append(f"Rows with a blank target are left out: {blank.sum():,}.")
             usable &= ~blank

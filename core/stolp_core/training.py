@@ -12,7 +12,8 @@ from stolp_core.model import Model, Report, Trained
 from stolp_core.parallel import spread
 from stolp_core.rows import Rows
 from stolp_core.scales.survey import Survey
-from stolp_core.selection import Choice, HeldOut, choose
+from stolp_core.selection import Choice, choose
+from stolp_core.selection.held_out import HeldOut
 from stolp_core.task import Task
 from stolp_core.validation import hold_out, measure
 
@@ -32,8 +33,8 @@ def _train(task: Task, seed: int, progress: Progress) -> Model:
     held, split = hold_out(task.rows, task.times, seed)
     known = task.rows if held is None else task.rows.take(~held)
     progress(0.05, "choosing")
-    choice = choose(known, task.method, task.params, seed)
-    progress(0.6, "fitting")
+    choice = choose(known, task.entries, seed, lambda rungs: progress(0.65 - 0.6 * 0.75**rungs, "choosing"))
+    progress(0.65, "fitting")
     metrics: Json | None = None
     if held is None:
         model = _fit(task, task.rows, choice, seed)
@@ -57,15 +58,16 @@ def _train(task: Task, seed: int, progress: Progress) -> Model:
 
 
 def _fit(task: Task, rows: Rows, choice: Choice, seed: int) -> Model:
+    method, params = choice.entry
     survey = Survey(rows, seed)
-    scale = survey.scale(choice.scale, task.method.linear)
+    scale = survey.scale(choice.scale, method.linear)
     return Trained(
-        method=task.method.name,
-        params=asdict(task.params),
+        method=method.name,
+        params=asdict(params),
         target=task.target,
         identity=task.identity,
         scale=scale,
-        fitted=task.method.fit(survey.sample(scale), task.params, choice.setting, seed),
+        fitted=method.fit(survey.sample(scale), params, choice.setting, seed),
         calibration=choice.calibration(rows.classes),
         report=Report(len(rows), seed),
     )

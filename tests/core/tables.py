@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stolp_core.methods import METHODS
+from stolp_core.methods import TRAINERS
 from stolp_core.roles import Roles
 from stolp_core.table import Numbers, Table, Texts
 from stolp_core.task import prepare
@@ -30,7 +30,7 @@ def table(**columns):
 def task_for(data, method="pillars", params=None, **roles):
     if "y" in data.series:
         roles.setdefault("target", "y")
-    return prepare(data, Roles(**roles), METHODS[method], METHODS[method].params(**(params or {})))
+    return prepare(data, Roles(**roles), TRAINERS[method], TRAINERS[method].params(**(params or {})))
 
 
 def fit(data, method="pillars", params=None, seed=0, **roles):

@@ -1,7 +1,7 @@
 """What a method provides. It sees coordinates only: columns, scales and calibration are shared."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
@@ -115,8 +115,8 @@ class Fitted(Protocol):
 class Method(Generic[OwnParams]):
     """An algorithm.
 
-    `explore(sample, held_out_points, params, seed)` serves `robust`. It lazily yields the settings worth
-    trying, cheapest first and the same for every fold, sharing work among them; the caller may stop early.
+    `explore(sample, held_out_points, params, seed)` serves `robust`. It lazily yields *rungs* of growing
+    size, each a list of trials that share their work, the same for every fold; the caller may stop early.
     `fit(sample, params, setting, seed)` gets the winner, or None when nothing was explored: under
     `published`, or with too few labels to hold some out. `admit(shape, params)` refuses, at once and with
     the way out, a job that the method cannot do within its limits.
@@ -127,10 +127,38 @@ class Method(Generic[OwnParams]):
     params: type[OwnParams]
     fitted: type[Fitted]
     admit: Callable[[Shape, OwnParams], None]
-    explore: Callable[[Sample, Matrix, OwnParams, int], Iterator[Trial]]
+    explore: Callable[[Sample, Matrix, OwnParams, int], Iterator[list[Trial]]]
     fit: Callable[[Sample, OwnParams, Setting | None, int], Fitted]
     scales: tuple[ScaleName, ...]  # those that `robust` chooses among
     plain_scale: ScaleName  # what `robust` takes when it cannot choose
     linear: bool = False  # it draws planes, so a category cannot be a code
     takes_unlabelled: bool = False
     takes_memberships: bool = False
+
+    def entries(self, params: OwnParams) -> tuple["Entry", ...]:
+        return (Entry(self, params),)
+
+
+class Entry(NamedTuple):
+    """A method with its parameters, as a training may choose it."""
+
+    method: Method[Any]
+    params: Params
+
+
+@dataclass(frozen=True)
+class Auto:
+    """Stands where a method would in a request, and enters every one of `methods` with its defaults."""
+
+    methods: tuple[Method[Any], ...]
+    name = "auto"
+    title = "The best of all methods"
+    params = Params
+    takes_unlabelled = False
+    takes_memberships = False
+
+    def entries(self, params: Params) -> tuple[Entry, ...]:
+        return tuple(Entry(method, method.params(**asdict(params))) for method in self.methods)
+
+
+Trainer = Method[Any] | Auto

@@ -1,5 +1,6 @@
 """Weights for the votes of stored objects: penalised logistic regression over a dense design."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from stolp_core.arrays import Indices, Mask, Matrix, Matrix32, Vector
 
 JITTER = 1e-4  # above the rounding noise of a single-precision penalty matrix
 STRENGTHS = np.geomspace(1e-7, 1e2, 73)  # values of lambda, relative to the design's weighted sum of squares
+FEW_VOTERS = 128  # for so few, pricing every lambda costs less than the rest of a step
 MAX_STEPS = 10
 MAX_HALVINGS = 10
-SETTLED = 2e-3  # a step that saves less than this share of the loss is the last
+SETTLED = 5e-3  # a step that saves less than this share of the loss is the last
 
 
 class Votes(NamedTuple):
@@ -29,31 +31,70 @@ def fit_votes(design: Matrix32, penalty: Matrix, labels: Indices, weights: Vecto
     `design` is (rows, voters), `penalty` is positive semi-definite with entries of about 1, and every
     class has a row. The intercept is free.
     """
-    whitener = np.linalg.inv(np.linalg.cholesky(penalty + JITTER * np.eye(len(penalty)))).T
+    whitener = _inverse_root(penalty + JITTER * np.eye(len(penalty))).T
     centre = design.mean(axis=0)
     whitened = (design - centre) @ whitener.astype(np.float32)
     fits = [_ridge(whitened, labels == label, weights) for label in range(classes == 2, classes)]
-    votes = np.array([whitener @ slopes for slopes, _ in fits])
-    return Votes(votes, np.array([intercept for _, intercept in fits]) - votes @ centre)
+    votes = np.array([whitener @ point[:-1] for point in fits])
+    return Votes(votes, np.array([point[-1] for point in fits]) - votes @ centre)
 
 
-def _ridge(design: Matrix32, outcome: Mask, weights: Vector) -> tuple[Vector, float]:
-    """Slopes and intercept under the penalty `lambda * |slopes|^2 / 2`, by damped Newton steps."""
-    total = weights.sum()
-    shares = weights / total
-    signs = np.where(outcome, 1.0, -1.0)
-    strengths = STRENGTHS * max(shares @ np.einsum("ij,ij->i", design, design), JITTER)
-    point = np.zeros(design.shape[1] + 1)
+def _ridge(design: Matrix32, outcome: Mask, weights: Vector) -> Vector:
+    """Slopes, then the intercept, under the penalty `lambda * |slopes|^2 / 2`.
+
+    The whitener is triangular, so the first voters alone are a smaller model of the same kind. It is fitted
+    first, and gives the whole its start.
+    """
+    few = np.ascontiguousarray(design[:, :FEW_VOTERS])
+    point = np.zeros(few.shape[1] + 1)
     point[-1] = np.log(weights[outcome].sum()) - np.log(weights[~outcome].sum())
-    odds = np.full(len(design), point[-1])
+    strengths = STRENGTHS * max(weights @ np.einsum("ij,ij->i", few, few), JITTER)
+    point, strength = _descend(few, outcome, weights, point, lambda *model: _price_all(*model, strengths))
+    if design.shape[1] == few.shape[1]:
+        return point
+
+    def solve(hessian: Matrix, score: Vector) -> tuple[Vector, float]:
+        nonlocal strength
+        used = strength
+        slopes, freedom = _solve_one(hessian, score, used)
+        strength = float(
+            np.clip(freedom / max(slopes @ slopes, 1e-300), strengths[0], strengths[-1])
+        )  # MacKay
+        return slopes, used
+
+    point = np.insert(point, few.shape[1], np.zeros(design.shape[1] - few.shape[1]))
+    return _descend(design, outcome, weights, point, solve)[0]
+
+
+def _descend(
+    design: Matrix32,
+    outcome: Mask,
+    weights: Vector,
+    point: Vector,
+    solve: Callable[[Matrix, Vector], tuple[Vector, float]],
+) -> tuple[Vector, float]:
+    """Damped Newton steps. `solve(hessian, score)` gives the quadratic model's slopes, and their lambda."""
+    signs = np.where(outcome, 1.0, -1.0)
+
+    def odds_at(point: Vector) -> Vector:
+        odds: Vector = (design @ point[:-1].astype(np.float32)).astype(np.float64) + point[-1]
+        return odds
 
     def loss(point: Vector, odds: Vector, strength: float) -> float:
-        return float(shares @ np.logaddexp(0, -signs * odds) + strength * (point[:-1] @ point[:-1]) / 2)
+        return float(weights @ np.logaddexp(0, -signs * odds) + strength * (point[:-1] @ point[:-1]) / 2)
 
+    odds = odds_at(point)
     for _ in range(MAX_STEPS):
-        aim, strength = _newton_step(design, outcome, shares, odds, strengths, total)
-        aim_odds = (design @ aim[:-1].astype(np.float32)).astype(np.float64) + aim[-1]
-        before = loss(point, odds, strength)
+        chance = (1 + np.tanh(odds / 2)) / 2
+        curvature = weights * np.maximum(chance * (1 - chance), 1e-6)
+        pull = curvature * odds + weights * (outcome - chance)
+        centre = (curvature / curvature.sum()).astype(np.float32) @ design
+        rooted = design - centre
+        score = pull.astype(np.float32) @ rooted
+        rooted *= np.sqrt(curvature).astype(np.float32)[:, None]
+        slopes, strength = solve((rooted.T @ rooted).astype(np.float64), score.astype(np.float64))
+        aim = np.append(slopes, pull.sum() / curvature.sum() - centre @ slopes)
+        aim_odds, before = odds_at(aim), loss(point, odds, strength)
         for _ in range(MAX_HALVINGS):
             if (after := loss(aim, aim_odds, strength)) <= before:
                 point, odds = aim, aim_odds
@@ -61,29 +102,32 @@ def _ridge(design: Matrix32, outcome: Mask, weights: Vector) -> tuple[Vector, fl
             aim, aim_odds = (aim + point) / 2, (aim_odds + odds) / 2
         if before - after <= SETTLED * before:
             break
-    return point[:-1], float(point[-1])
+    return point, strength
 
 
-def _newton_step(
-    design: Matrix32, outcome: Mask, shares: Vector, odds: Vector, strengths: Vector, total: float
-) -> tuple[Vector, float]:
-    """The minimum (slopes, then intercept) of the loss's quadratic model at `odds`, and its lambda.
+def _price_all(hessian: Matrix, score: Vector, strengths: Vector) -> tuple[Vector, float]:
+    """The slopes under the likeliest of the lambdas.
 
     With the Hessian's eigenvalues h and the score u in its eigenbasis, Laplace's log marginal likelihood
-    is `sum(total * u^2 / (h + lambda) - log(1 + h / lambda)) / 2` plus a constant, so one decomposition
-    prices every lambda.
+    is `sum(u^2 / (h + lambda) - log(1 + h / lambda)) / 2` plus a constant.
     """
-    chance = (1 + np.tanh(odds / 2)) / 2
-    curvature = shares * np.maximum(chance * (1 - chance), 1e-6)
-    pull = curvature * odds + shares * (outcome - chance)
-    centre = curvature.astype(np.float32) @ design / np.float32(curvature.sum())
-    rooted = design - centre
-    score = pull.astype(np.float32) @ rooted
-    rooted *= np.sqrt(curvature).astype(np.float32)[:, None]
-    spectrum, basis = np.linalg.eigh((rooted.T @ rooted).astype(np.float64))
+    spectrum, basis = np.linalg.eigh(hessian)
     spectrum, score = np.maximum(spectrum, 0), score @ basis
     grid = strengths[:, None]
-    evidence = (total * score**2 / (spectrum + grid) - np.log1p(spectrum / grid)).sum(axis=1)
-    strength = strengths[evidence.argmax()]
-    slopes = basis @ (score / (spectrum + strength))
-    return np.append(slopes, pull.sum() / curvature.sum() - centre @ slopes), strength
+    strength = strengths[(score**2 / (spectrum + grid) - np.log1p(spectrum / grid)).sum(axis=1).argmax()]
+    return basis @ (score / (spectrum + strength)), strength
+
+
+def _solve_one(hessian: Matrix, score: Vector, strength: float) -> tuple[Vector, float]:
+    """The slopes under one lambda, and their effective degrees of freedom."""
+    hessian[np.diag_indices_from(hessian)] += strength
+    root = _inverse_root(hessian)
+    return root @ score @ root, len(score) - strength * float(np.vdot(root, root))
+
+
+def _inverse_root(matrix: Matrix) -> Matrix:
+    """The lower triangular R for which R' R is the matrix's inverse."""
+    from scipy.linalg.lapack import dtrtri  # scoring processes never load SciPy's LAPACK
+
+    root: Matrix = dtrtri(np.linalg.cholesky(matrix).T)[0].T
+    return root

@@ -1,7 +1,7 @@
 """Learning scales from training rows. What two scales have in common is computed once."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from threading import Lock
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Survey:
         self.rows = rows
         self._seed = seed
         self._surveyed = rows.thin(SURVEYED_ROWS, seed)
+        # Threads share a survey. `cached_property` has one lock for all instances, or none after Python 3.11.
+        self._profiling, self._weighing = Lock(), Lock()
+        self._profiled: list[Profile] = []
+        self._weighed: list[Curve] = []
 
     def scale(self, name: ScaleName, linear: bool) -> Scale:
         """The named scale. For a `linear` method, categories become indicators instead of codes."""
@@ -68,13 +72,19 @@ class Survey:
         ]
         return np.array(parts, dtype=np.float64)
 
-    @cached_property
+    @property
     def _profiles(self) -> list[Profile]:
-        return [profile(self._surveyed, source) for source in range(len(self.rows.columns))]
+        with self._profiling:
+            if not self._profiled:
+                self._profiled = [profile(self._surveyed, source) for source in range(len(self.rows.columns))]
+        return self._profiled
 
-    @cached_property
+    @property
     def _evidence(self) -> list[Curve]:
-        return list(evidence_curves(self._profiles, self._surveyed))
+        with self._weighing:
+            if not self._weighed:
+                self._weighed = list(evidence_curves(self._profiles, self._surveyed))
+        return self._weighed
 
     def _plain(self, profile: Profile, name: ScaleName, linear: bool) -> Iterator[Curve]:
         if not profile.categorical:

@@ -6,9 +6,9 @@ from flask import url_for
 from marshmallow import Schema, ValidationError, fields, validate
 
 from stolp_core.cells import LARGEST_NUMBER
-from stolp_core.methods import METHODS
+from stolp_core.methods import TRAINERS
 from stolp_core.methods.params import Declared, declared
-from stolp_core.methods.protocol import Method
+from stolp_core.methods.protocol import Trainer
 from stolp_service.api import examples, jobs
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
@@ -77,7 +77,7 @@ def _field(param: Declared) -> fields.Field[Any]:
     return fields.Float(validate=validate.Range(*param.within), **common)
 
 
-def _request_schema(method: Method[Any]) -> type[Schema]:
+def _request_schema(method: Trainer) -> type[Schema]:
     title = method.name.title().replace("-", "")
     params = type(f"{title}Params", (Schema,), {one.name: _field(one) for one in declared(method.params)})
     own: dict[str, fields.Field[Any]] = {"params": fields.Nested(params, load_default=dict)}
@@ -86,10 +86,10 @@ def _request_schema(method: Method[Any]) -> type[Schema]:
     return type(f"{title}Request", (TrainRequest,), own)
 
 
-def _add_route(method: Method[Any]) -> None:
+def _add_route(method: Trainer) -> None:
     @blueprint.post(f"/{method.name}", endpoint=f"train_{method.name.replace('-', '_')}")
     @requires(Role.MODELLER)
-    @blueprint.doc(summary=f"Train a version by {method.title}.")
+    @blueprint.doc(summary=f"Train a version: {method.title}.")
     @blueprint.arguments(_request_schema(method), example=EXAMPLE)
     @blueprint.response(202, jobs.JobSchema, example=jobs.QUEUED)
     @blueprint.alt_response(503, "SERVICE_UNAVAILABLE")
@@ -103,5 +103,5 @@ def _add_route(method: Method[Any]) -> None:
         return job, {"Location": url_for("jobs.get_job", id=job.id)}
 
 
-for _method in METHODS.values():
+for _method in TRAINERS.values():
     _add_route(_method)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from stolp_core.errors import Fault, refusal, refuse_any
-from stolp_core.methods import METHODS
+from stolp_core.methods import TRAINERS
 from stolp_core.roles import Roles
 from stolp_core.task import Task, prepare
 from stolp_service import datasets, registry
@@ -30,7 +30,7 @@ def submit(database: Database, name: str, request: Json, author: Author) -> Job:
 def task_of(database: Database, job: Job) -> Task:
     """What the job asks for, or an `InputError` that says why it cannot be done."""
     request = job.request
-    method = METHODS[request["method"]]
+    method = TRAINERS[request["method"]]
     params = method.params(**request["params"])
     roles = msgspec.convert(request, Roles)
     try:

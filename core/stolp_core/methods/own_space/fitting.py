@@ -24,17 +24,19 @@ COMPACT_SEARCH_ROWS = 512
 COMPACT_VOTE_ROWS = 16_384
 
 
-def explore(sample: Sample, held_out: Matrix, params: OwnSpaceParams, seed: int) -> Iterator[Trial]:
+def explore(sample: Sample, held_out: Matrix, params: OwnSpaceParams, seed: int) -> Iterator[list[Trial]]:
     """Try ever longer prefixes of one growth."""
     if params.criterion == "compactness":
         fitted = _compact(sample, params, seed)
-        yield Trial({"centres": min(params.max_centres, COMPACT_CENTRES)}, 0, fitted.judge(held_out).margins)
+        yield [
+            Trial({"centres": min(params.max_centres, COMPACT_CENTRES)}, 0, fitted.judge(held_out).margins)
+        ]
         return
     committee, margins, judged = Committee(sample, seed), np.zeros((len(held_out), sample.classes)), 0
     for size in (*(size for size in SIZES if size < params.max_centres), params.max_centres):
         committee.grow_to(size)
         margins, judged = margins + committee.fitted(judged).judge(held_out).margins, len(committee.spaces)
-        yield Trial({"centres": size}, judged * sample.points.shape[1], margins)
+        yield [Trial({"centres": size}, judged * sample.points.shape[1], margins)]
 
 
 def fit(sample: Sample, params: OwnSpaceParams, setting: Setting | None, seed: int) -> OwnSpaces:

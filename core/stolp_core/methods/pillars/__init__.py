@@ -13,7 +13,7 @@ PILLARS = Method(
     admit=admit,
     explore=explore,
     fit=fit,
-    scales=("blend", "rank", "evidence"),
+    scales=("blend", "rank", "standard"),
     plain_scale="range",
     takes_unlabelled=True,
 )

@@ -34,6 +34,7 @@ class Pillars:
     votes: Matrix  # (0, pillars) under the rule `nearest`
     intercepts: Vector
     reach: float
+    nearness: float
     curve: Matrix  # (pillars grown, 2) Q and G after each, kept or not
     stop: str
     rival_distance: float | None  # r*, in the scale's units
@@ -45,7 +46,13 @@ class Pillars:
         frame = Frame(self.origin, self.unit, self.caps, self.distance)
         pillars = frame.targets(frame.place(self.points))
         return Scorer(
-            frame, pillars, self.labels, self.classes, Votes(self.votes, self.intercepts), self.reach
+            frame,
+            pillars,
+            self.labels,
+            self.classes,
+            Votes(self.votes, self.intercepts),
+            self.reach,
+            self.nearness,
         )
 
     @cached_property
@@ -113,6 +120,7 @@ class Pillars:
         require(self.distance in get_args(DistanceName) and 0 < self.unit < np.inf, "distances")
         require(voting in (0, 1 if classes == 2 else classes) and self.votes.shape[1] == count, "votes")
         require(len(self.intercepts) == voting and 0 <= self.reach <= EDGE**2, "votes")
+        require(0 <= self.nearness <= EDGE, "rules")
         require(len(self.curve) >= count and self.curve.shape[1] == 2, "curves")
         numbers = (self.origin, self.points, self.votes, self.intercepts, self.curve)
         require(all(np.isfinite(part).all() for part in numbers), "numbers")

@@ -9,7 +9,7 @@ from stolp_core.arrays import Indices, Mask, Matrix
 from stolp_core.methods.distances import in_chunks, thinned
 from stolp_core.methods.pillars.fitted import Pillars
 from stolp_core.methods.pillars.params import PillarsParams
-from stolp_core.methods.pillars.ranking import GROWTH_ROWS, Ladder, chosen, scorer, settings
+from stolp_core.methods.pillars.ranking import GROWTH_ROWS, NEARNESS, Ladder, chosen, scorer, sizes
 from stolp_core.methods.pillars.rivalry import FAR, Objects, fris_compactness
 from stolp_core.methods.pillars.scoring import Scorer
 from stolp_core.methods.pillars.stopping import Growth, grow_by_rule
@@ -20,16 +20,26 @@ CLEAR_STRUCTURE = 0.5  # G of a single blob stays below this, and that of separa
 BY_CHANCE = 0.01
 
 
-def explore(sample: Sample, held_out: Matrix, params: PillarsParams, seed: int) -> Iterator[Trial]:
-    """Try ever longer prefixes of one growth, under both rules."""
+def explore(sample: Sample, held_out: Matrix, params: PillarsParams, seed: int) -> Iterator[list[Trial]]:
+    """Try ever longer prefixes of one growth, under each rule."""
     ladder, voters = Ladder(sample, params, seed), thinned(sample, GROWTH_ROWS, seed)
-    margins: dict[tuple[bool, int], Matrix] = {}
-    for setting in settings(params):
-        growth, voting = ladder.growth(setting), setting["rule"] == "votes"
-        if (voting, growth.size) not in margins:  # on few rows, several rungs are the same pillars
-            rule = scorer(ladder.objects, growth, voters if voting else None)
-            margins[voting, growth.size] = rule.answer(held_out).margins
-        yield Trial(setting, growth.size * sample.points.shape[1], margins[voting, growth.size])
+    grown = 0
+    for setting in sizes(params):
+        growth = ladder.growth(setting)
+        if growth.size == grown:
+            return
+        grown, rung = growth.size, []
+        size = grown * sample.points.shape[1]
+        nearest = scorer(ladder.objects, growth, None).answer(held_out).margins
+        if params.rule != "votes":
+            rung.append(Trial(setting | {"rule": "nearest"}, size, nearest))
+        if params.rule != "nearest":
+            votes = scorer(ladder.objects, growth, voters).answer(held_out).margins
+            for nearness in NEARNESS:
+                rung.append(
+                    Trial(setting | {"rule": "votes", "nearness": nearness}, size, votes + nearness * nearest)
+                )
+        yield rung
 
 
 def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: int) -> Pillars:
@@ -42,6 +52,8 @@ def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: in
         source, objects, growth = ladder.sample, ladder.objects, ladder.growth(setting)
     voting = (setting["rule"] if setting else params.rule) == "votes"
     rule = scorer(objects, growth, thinned(sample, VOTE_ROWS, seed) if voting else None)
+    if setting and voting:
+        rule = rule._replace(nearness=float(setting["nearness"]))
     rows, labels = chosen(growth)
     members, new_class = _clusters(sample, rule, many=growth.stop == "held_out")
     shapeless = _shapeless(sample, params, growth)
@@ -58,6 +70,7 @@ def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: in
         votes=rule.votes.weights,
         intercepts=rule.votes.intercepts,
         reach=rule.reach,
+        nearness=rule.nearness,
         curve=np.array([(step.quality, step.compactness) for step in growth.steps]),
         stop=growth.stop,
         rival_distance=rival if objects.virtual_rival < FAR else None,

@@ -8,7 +8,7 @@ from stolp_core.errors import Fault, refusal
 from stolp_core.methods.params import Params, param
 from stolp_core.methods.protocol import Shape
 
-MAX_PILLARS = 2000
+MAX_PILLARS = 2048
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,7 @@ class PillarsParams(Params):
     accuracy: float = param(
         0.95, "The share of labelled rows that the `accuracy` rule must recognise.", within=(0, 1)
     )
-    max_pillars: int = param(1000, "The most pillars, under any rule.", within=(1, MAX_PILLARS))
+    max_pillars: int = param(MAX_PILLARS, "The most pillars, under any rule.", within=(1, MAX_PILLARS))
     clusters: int | None = param(
         None, "An exact number of pillars, in place of a stopping rule.", within=(1, MAX_PILLARS)
     )

@@ -17,25 +17,16 @@ from stolp_core.methods.protocol import UNLABELLED, Sample, Setting
 from stolp_core.methods.votes import Votes, fit_votes
 
 GROWTH_ROWS = 8192
-LADDER = (
-    ("nearest", 16),
-    ("votes", 32),
-    ("nearest", 64),
-    ("votes", 128),
-    ("nearest", 256),
-    ("votes", 400),
-    ("nearest", 1000),
-)
-ROWS_PER_PILLAR = {"nearest": 3, "votes": 5}
+SIZES = (16, 48, 128, 384, 1024, 2048)
+ROWS_PER_PILLAR = 2
+NEARNESS = (0.0, 0.5, 1.5, 4.0)  # the weights of the rule `nearest` that are tried beside the votes
 
 
-def settings(params: PillarsParams) -> list[Setting]:
-    """The settings worth trying, cheapest first. A user's own stopping rule leaves only the scoring rule."""
-    rules = [params.rule] if params.rule else ["nearest", "votes"]
+def sizes(params: PillarsParams) -> list[Setting]:
+    """The sizes worth trying. A user's own stopping rule leaves none to choose."""
     if params.stop or params.clusters:
-        return [{"rule": rule} for rule in rules]
-    rungs = dict.fromkeys((rule, min(size, params.max_pillars)) for rule, size in LADDER if rule in rules)
-    return [{"rule": rule, "max_pillars": size} for rule, size in rungs]
+        return [{}]
+    return [{"max_pillars": size} for size in dict.fromkeys(min(size, params.max_pillars) for size in SIZES)]
 
 
 class Ladder:
@@ -53,7 +44,7 @@ class Ladder:
         """The pillars of a setting, growing more if need be."""
         if self._ruled:
             return self._ruled
-        affordable = len(self.sample.labels) // ROWS_PER_PILLAR[str(setting["rule"])]
+        affordable = len(self.sample.labels) // ROWS_PER_PILLAR
         size = max(min(int(setting["max_pillars"]), affordable), self.sample.classes)
         self._steps += islice(self._growing, max(size - len(self._steps), 0))
         steps = self._steps[:size]
@@ -76,16 +67,15 @@ def scorer(objects: Objects, growth: Growth, voters: Sample | None) -> Scorer:
     rows, labels = chosen(growth)
     pillars = frame.targets(objects.points[rows])
     if voters is None:
-        return Scorer(
-            frame, pillars, labels, objects.classes, Votes(np.empty((0, len(rows))), np.empty(0)), 0.0
-        )
+        no_votes = Votes(np.empty((0, len(rows))), np.empty(0))
+        return Scorer(frame, pillars, labels, objects.classes, no_votes, reach=0.0, nearness=1.0)
     known = voters.labels != UNLABELLED
     distances = pillars.distances(frame.place(voters.points[known]))
     reach = np.float32(np.average(distances.mean(axis=1), weights=voters.weights[known]))
     penalty = similarities(pillars.distances(objects.points[rows]), reach).astype(np.float64) + 1
     design = similarities(distances, reach)
     votes = fit_votes(design, penalty, voters.labels[known], voters.weights[known], voters.classes)
-    return Scorer(frame, pillars, labels, objects.classes, votes, float(reach))
+    return Scorer(frame, pillars, labels, objects.classes, votes, float(reach), nearness=0.0)
 
 
 def _with_equal_classes(sample: Sample) -> Sample:

@@ -20,7 +20,7 @@ class Answers(NamedTuple):
 
 
 class Scorer(NamedTuple):
-    """Pillars ready to score. Under `nearest` there are no votes, and a margin is F(class, nearest rival)."""
+    """Pillars ready to score. A margin is the votes, if any, plus `nearness` times F(class, nearest rival)."""
 
     frame: Frame
     pillars: Targets
@@ -28,6 +28,7 @@ class Scorer(NamedTuple):
     classes: int
     votes: Votes
     reach: float  # t, the distance to the rival against which a pillar votes, in the frame's unit
+    nearness: float
 
     def answer(self, points: Matrix) -> Answers:
         """Score points of shape (rows, coordinates), each on its own."""
@@ -35,7 +36,17 @@ class Scorer(NamedTuple):
         margins, nearest, similar = np.zeros((rows, self.classes)), np.empty(rows, np.int64), np.empty(rows)
         for start in range(0, rows, step):
             distances = self.pillars.padded_distances(self.frame.place(points[start : start + step]))
-            _answer(distances, self.labels, *self.votes, self.reach, start, margins, nearest, similar)
+            _answer(
+                distances,
+                self.labels,
+                *self.votes,
+                self.reach,
+                self.nearness,
+                start,
+                margins,
+                nearest,
+                similar,
+            )
         return Answers(margins, nearest, similar)
 
 
@@ -46,6 +57,7 @@ def _answer(
     votes: Matrix,
     intercepts: Vector,
     reach: float,
+    nearness: float,
     start: int,
     margins: Matrix,
     nearest: Indices,
@@ -63,15 +75,7 @@ def _answer(
                 if to_pillar[pillar] < first:
                     best, first = pillar, to_pillar[pillar]
         nearest[out], similarities[out] = best, similarity(first, second)
-        if len(votes):
-            for pillar in range(len(to_pillar)):
-                to_pillar[pillar] = similarity(to_pillar[pillar], np.float32(reach))
-            for vote in range(len(votes)):
-                odds = intercepts[vote]
-                for pillar in range(len(labels)):
-                    odds += votes[vote, pillar] * to_pillar[pillar]
-                margins[out, classes - len(votes) + vote] = odds
-        elif classes:
+        if classes and nearness:
             rival = FAR
             for label in range(classes):
                 to_class[label] = FAR
@@ -81,4 +85,14 @@ def _answer(
                     if labels[pillar] != labels[best]:
                         rival = min(rival, to_pillar[pillar])
             for label in range(classes):
-                margins[out, label] = similarity(to_class[label], rival if label == labels[best] else first)
+                margins[out, label] = nearness * similarity(
+                    to_class[label], rival if label == labels[best] else first
+                )
+        if len(votes):
+            for pillar in range(len(to_pillar)):
+                to_pillar[pillar] = similarity(to_pillar[pillar], np.float32(reach))
+            for vote in range(len(votes)):
+                odds = intercepts[vote]
+                for pillar in range(len(labels)):
+                    odds += votes[vote, pillar] * to_pillar[pillar]
+                margins[out, classes - len(votes) + vote] += odds

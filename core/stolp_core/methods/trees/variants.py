@@ -35,15 +35,17 @@ class Variants:
         if params.variant == "published":
             self.admit_published(shape, params)
 
-    def explore(self, sample: Sample, held: Matrix, params: TreeParams, seed: int) -> Iterator[Trial]:
+    def explore(self, sample: Sample, held: Matrix, params: TreeParams, seed: int) -> Iterator[list[Trial]]:
         """A lone root, then ever larger trees of one growth, each whole and then pruned."""
         growths = self._roots(sample, params, seed)
         levels = (UNPRUNED, USUAL_PRUNING) if params.pruning is None else (params.pruning,)
         for leaves in sorted({min(size, params.max_leaves) for size in (1, *SIZES, MAX_LEAVES)}):
+            rung = []
             for level in levels if leaves > 1 else levels[:1]:
                 trees = _trees(growths, sample, leaves, level)
-                size = len(trees.nodes.kinds)
-                yield Trial({"leaves": leaves, "pruning": level}, size, trees.judge(held).margins)
+                size = trees.nodes.planes.size
+                rung.append(Trial({"leaves": leaves, "pruning": level}, size, trees.judge(held).margins))
+            yield rung
 
     def fit(self, sample: Sample, params: TreeParams, setting: Setting | None, seed: int) -> Trees:
         """Without a setting from `explore`, a `robust` tree is grown in full and pruned."""
