@@ -115,7 +115,7 @@ def test_any_valid_record_gets_sound_probabilities(model, record):
 @pytest.mark.parametrize("case", AWKWARD)
 def test_an_awkward_table_still_trains_and_exports(fit, case):
     data = AWKWARD[case]
-    model = fit(data, features=tuple(data.series.keys() - {"y"}))
+    model = fit(data, features=tuple(name for name in data.series if name != "y"))
     assert_sound(artifact.load(artifact.dump(model, {}))[0], model.columns.encode_table(data))
     json.dumps(model.structure(Page()), allow_nan=False)
 
