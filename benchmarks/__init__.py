@@ -1,0 +1,1 @@
+"""Stolp beside its peers. `python -m benchmarks --help` lists the tables."""
