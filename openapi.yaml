@@ -238,7 +238,7 @@ paths:
               id_column: application
               params:
                 variant: robust
-      summary: Train a version by FRiS pillars.
+      summary: 'Train a version: FRiS pillars.'
       description: |-
         The request is checked against its data set at once; the job at `Location` does the rest. A model's
         first version becomes its `champion`, and no later training moves an alias.
@@ -246,6 +246,250 @@ paths:
       - training
       x-role: modeller
       operationId: train_pillars
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/train/fuzzy-tree:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: c47a9e2b51d04f7c8e6b0a3d9f125e70
+                kind: train
+                model: loans
+                status: queued
+                progress: 0.0
+                stage: null
+                version: null
+                error: null
+                attempt: 0
+                author: admin
+                created_at: '2026-03-02T09:31:00+00:00'
+                started_at: null
+                finished_at: null
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FuzzyTreeRequest'
+            example:
+              dataset: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+              target: default
+              positive_class: 1
+              id_column: application
+              params:
+                variant: robust
+      summary: 'Train a version: Fuzzy tree.'
+      description: |-
+        The request is checked against its data set at once; the job at `Location` does the rest. A model's
+        first version becomes its `champion`, and no later training moves an alias.
+      tags:
+      - training
+      x-role: modeller
+      operationId: train_fuzzy_tree
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/train/own-space:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: c47a9e2b51d04f7c8e6b0a3d9f125e70
+                kind: train
+                model: loans
+                status: queued
+                progress: 0.0
+                stage: null
+                version: null
+                error: null
+                attempt: 0
+                author: admin
+                created_at: '2026-03-02T09:31:00+00:00'
+                started_at: null
+                finished_at: null
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OwnSpaceRequest'
+            example:
+              dataset: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+              target: default
+              positive_class: 1
+              id_column: application
+              params:
+                variant: robust
+      summary: 'Train a version: Own feature spaces.'
+      description: |-
+        The request is checked against its data set at once; the job at `Location` does the rest. A model's
+        first version becomes its `champion`, and no later training moves an alias.
+      tags:
+      - training
+      x-role: modeller
+      operationId: train_own_space
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/train/hyperplanes:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: c47a9e2b51d04f7c8e6b0a3d9f125e70
+                kind: train
+                model: loans
+                status: queued
+                progress: 0.0
+                stage: null
+                version: null
+                error: null
+                attempt: 0
+                author: admin
+                created_at: '2026-03-02T09:31:00+00:00'
+                started_at: null
+                finished_at: null
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/HyperplanesRequest'
+            example:
+              dataset: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+              target: default
+              positive_class: 1
+              id_column: application
+              params:
+                variant: robust
+      summary: 'Train a version: Hyperplanes.'
+      description: |-
+        The request is checked against its data set at once; the job at `Location` does the rest. A model's
+        first version becomes its `champion`, and no later training moves an alias.
+      tags:
+      - training
+      x-role: modeller
+      operationId: train_hyperplanes
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/train/auto:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: c47a9e2b51d04f7c8e6b0a3d9f125e70
+                kind: train
+                model: loans
+                status: queued
+                progress: 0.0
+                stage: null
+                version: null
+                error: null
+                attempt: 0
+                author: admin
+                created_at: '2026-03-02T09:31:00+00:00'
+                started_at: null
+                finished_at: null
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AutoRequest'
+            example:
+              dataset: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+              target: default
+              positive_class: 1
+              id_column: application
+              params:
+                variant: robust
+      summary: 'Train a version: The best of all methods.'
+      description: |-
+        The request is checked against its data set at once; the job at `Location` does the rest. A model's
+        first version becomes its `champion`, and no later training moves an alias.
+      tags:
+      - training
+      x-role: modeller
+      operationId: train_auto
     parameters:
     - in: path
       name: name
@@ -1376,9 +1620,9 @@ components:
           description: The share of labelled rows that the `accuracy` rule must recognise.
         max_pillars:
           type: integer
-          default: 1000
+          default: 2048
           minimum: 1
-          maximum: 2000
+          maximum: 2048
           description: The most pillars, under any rule.
         clusters:
           type:
@@ -1386,7 +1630,7 @@ components:
           - 'null'
           default: null
           minimum: 1
-          maximum: 2000
+          maximum: 2048
           description: An exact number of pillars, in place of a stopping rule.
         rival_distance:
           type:
@@ -1552,6 +1796,531 @@ components:
       - model
       - progress
       - status
+      additionalProperties: false
+    FuzzyTreeParams:
+      type: object
+      properties:
+        variant:
+          type: string
+          default: robust
+          enum:
+          - robust
+          - published
+          description: '`published` follows the paper; `robust` is our extension, made to rank well.'
+        scale:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - raw
+          - range
+          - standard
+          - rank
+          - evidence
+          - blend
+          - null
+          description: How columns become coordinates. By default `robust` chooses, and `published` takes `range`.
+        max_leaves:
+          type: integer
+          default: 512
+          minimum: 1
+          maximum: 4096
+          description: '`robust`: the most leaves of a tree. It chooses a size up to this.'
+        pruning:
+          type:
+          - number
+          - 'null'
+          default: null
+          minimum: 1.0e-09
+          maximum: 1.0
+          description: '`robust`: the significance level at which a branch is kept; 1 keeps all. By default it chooses.'
+        softness:
+          type:
+          - number
+          - 'null'
+          default: null
+          minimum: 0.001
+          maximum: 1.0
+          description: '`robust`: the width of the band in which a row takes both sides of a plane, in standard
+            deviations. By default 0.25 on a scale with evidence, else 0.15.'
+        significance:
+          type: number
+          default: 0.05
+          minimum: 1.0e-09
+          maximum: 0.999
+          description: '`published`: the level of the chi-square gate.'
+        start:
+          type: string
+          default: largest
+          enum:
+          - largest
+          - violated
+          - table_order
+          description: '`published`: the row on which stage 1 pivots each coefficient out: the one with the largest
+            entry, the first violated one, or simply the first, so that the table''s top rows are the start.'
+        pivot:
+          type: string
+          default: worst
+          enum:
+          - worst
+          - least_index
+          description: '`published`: stage 2 takes the worst residual and its largest entry, or the first of each.'
+        margins:
+          type: string
+          default: symmetric
+          enum:
+          - symmetric
+          - paper
+          description: '`published`: the classes ask for f >= 1/2 and f <= -1/2, or for f >= 0 and f <= -1.'
+        max_steps:
+          type: integer
+          default: 2000
+          minimum: 1
+          maximum: 20000
+          description: '`published`: the most pivots and swaps at one node.'
+        max_depth:
+          type: integer
+          default: 30
+          minimum: 1
+          maximum: 100
+          description: '`published`: the most discriminants on one path.'
+        min_leaf:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0e+18
+          description: '`published`: the least weight of rows on each side of a discriminant.'
+      additionalProperties: false
+    FuzzyTreeRequest:
+      type: object
+      properties:
+        dataset:
+          type: string
+          description: The id of an uploaded table.
+        target:
+          type:
+          - string
+          - 'null'
+          description: The column to predict. Without it, `pillars` clusters the rows.
+        positive_class:
+          description: The adverse class. By default the champion's, or else 1 or true where that is plain.
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        features:
+          type:
+          - array
+          - 'null'
+          description: Exactly the columns to learn from, overriding every guess.
+          items:
+            type: string
+        ignore:
+          type: array
+          description: Columns to leave out.
+          items:
+            type: string
+        categorical:
+          type: array
+          description: Columns whose numbers are codes.
+          items:
+            type: string
+        special_values:
+          type: object
+          description: By column, the numbers that are codes and not amounts, such as -9 for no record.
+          additionalProperties:
+            type: array
+            items:
+              type: number
+        id_column:
+          type:
+          - string
+          - 'null'
+          description: Echoed with each prediction, and never a feature.
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: 'Each row''s weight: 2 counts a row twice.'
+        time_column:
+          type:
+          - string
+          - 'null'
+          description: The metrics then come from the latest period.
+        protected:
+          type: array
+          description: Columns that must never be features, such as sex.
+          items:
+            type: string
+        seed:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        params:
+          $ref: '#/components/schemas/FuzzyTreeParams'
+        membership_column:
+          type:
+          - string
+          - 'null'
+          description: How surely each row is of its own class, from 0 to 1.
+      required:
+      - dataset
+      additionalProperties: false
+    OwnSpaceParams:
+      type: object
+      properties:
+        variant:
+          type: string
+          default: robust
+          enum:
+          - robust
+          - published
+          description: '`published` follows the paper; `robust` is our extension, made to rank well.'
+        scale:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - raw
+          - range
+          - standard
+          - rank
+          - evidence
+          - blend
+          - null
+          description: How columns become coordinates. By default `robust` chooses, and `published` takes `range`.
+        criterion:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - compactness
+          - stability
+          - null
+          description: What an object's features are chosen for. By default `compactness` under `published`, and
+            `stability` under `robust`.
+        max_centres:
+          type: integer
+          default: 1024
+          minimum: 2
+          maximum: 4096
+          description: The most balls that `robust` searches for; it chooses how many.
+      additionalProperties: false
+    OwnSpaceRequest:
+      type: object
+      properties:
+        dataset:
+          type: string
+          description: The id of an uploaded table.
+        target:
+          type:
+          - string
+          - 'null'
+          description: The column to predict. Without it, `pillars` clusters the rows.
+        positive_class:
+          description: The adverse class. By default the champion's, or else 1 or true where that is plain.
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        features:
+          type:
+          - array
+          - 'null'
+          description: Exactly the columns to learn from, overriding every guess.
+          items:
+            type: string
+        ignore:
+          type: array
+          description: Columns to leave out.
+          items:
+            type: string
+        categorical:
+          type: array
+          description: Columns whose numbers are codes.
+          items:
+            type: string
+        special_values:
+          type: object
+          description: By column, the numbers that are codes and not amounts, such as -9 for no record.
+          additionalProperties:
+            type: array
+            items:
+              type: number
+        id_column:
+          type:
+          - string
+          - 'null'
+          description: Echoed with each prediction, and never a feature.
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: 'Each row''s weight: 2 counts a row twice.'
+        time_column:
+          type:
+          - string
+          - 'null'
+          description: The metrics then come from the latest period.
+        protected:
+          type: array
+          description: Columns that must never be features, such as sex.
+          items:
+            type: string
+        seed:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        params:
+          $ref: '#/components/schemas/OwnSpaceParams'
+      required:
+      - dataset
+      additionalProperties: false
+    HyperplanesParams:
+      type: object
+      properties:
+        variant:
+          type: string
+          default: robust
+          enum:
+          - robust
+          - published
+          description: '`published` follows the paper; `robust` is our extension, made to rank well.'
+        scale:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - raw
+          - range
+          - standard
+          - rank
+          - evidence
+          - blend
+          - null
+          description: How columns become coordinates. By default `robust` chooses, and `published` takes `range`.
+        max_leaves:
+          type: integer
+          default: 512
+          minimum: 1
+          maximum: 4096
+          description: '`robust`: the most leaves of a tree. It chooses a size up to this.'
+        pruning:
+          type:
+          - number
+          - 'null'
+          default: null
+          minimum: 1.0e-09
+          maximum: 1.0
+          description: '`robust`: the significance level at which a branch is kept; 1 keeps all. By default it chooses.'
+        softness:
+          type:
+          - number
+          - 'null'
+          default: null
+          minimum: 0.001
+          maximum: 1.0
+          description: '`robust`: the width of the band in which a row takes both sides of a plane, in standard
+            deviations. By default 0.25 on a scale with evidence, else 0.15.'
+        nested:
+          type: number
+          default: 0.2
+          minimum: 0.0
+          maximum: 1.0
+          description: '`published`: the lambda up to which two sets count as nested, and one is split.'
+        route_both:
+          type: boolean
+          default: false
+          description: '`published`: a split divides both classes, instead of giving each child all of the other.'
+        min_weight:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0e+18
+          description: '`published`: a pair of sets that weighs less becomes a leaf.'
+        max_nodes:
+          type: integer
+          default: 100000
+          minimum: 1
+          maximum: 100000
+          description: '`published`: the most nodes, over all trees.'
+      additionalProperties: false
+    HyperplanesRequest:
+      type: object
+      properties:
+        dataset:
+          type: string
+          description: The id of an uploaded table.
+        target:
+          type:
+          - string
+          - 'null'
+          description: The column to predict. Without it, `pillars` clusters the rows.
+        positive_class:
+          description: The adverse class. By default the champion's, or else 1 or true where that is plain.
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        features:
+          type:
+          - array
+          - 'null'
+          description: Exactly the columns to learn from, overriding every guess.
+          items:
+            type: string
+        ignore:
+          type: array
+          description: Columns to leave out.
+          items:
+            type: string
+        categorical:
+          type: array
+          description: Columns whose numbers are codes.
+          items:
+            type: string
+        special_values:
+          type: object
+          description: By column, the numbers that are codes and not amounts, such as -9 for no record.
+          additionalProperties:
+            type: array
+            items:
+              type: number
+        id_column:
+          type:
+          - string
+          - 'null'
+          description: Echoed with each prediction, and never a feature.
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: 'Each row''s weight: 2 counts a row twice.'
+        time_column:
+          type:
+          - string
+          - 'null'
+          description: The metrics then come from the latest period.
+        protected:
+          type: array
+          description: Columns that must never be features, such as sex.
+          items:
+            type: string
+        seed:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        params:
+          $ref: '#/components/schemas/HyperplanesParams'
+      required:
+      - dataset
+      additionalProperties: false
+    AutoParams:
+      type: object
+      properties:
+        variant:
+          type: string
+          default: robust
+          enum:
+          - robust
+          - published
+          description: '`published` follows the paper; `robust` is our extension, made to rank well.'
+        scale:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - raw
+          - range
+          - standard
+          - rank
+          - evidence
+          - blend
+          - null
+          description: How columns become coordinates. By default `robust` chooses, and `published` takes `range`.
+      additionalProperties: false
+    AutoRequest:
+      type: object
+      properties:
+        dataset:
+          type: string
+          description: The id of an uploaded table.
+        target:
+          type:
+          - string
+          - 'null'
+          description: The column to predict. Without it, `pillars` clusters the rows.
+        positive_class:
+          description: The adverse class. By default the champion's, or else 1 or true where that is plain.
+          type:
+          - string
+          - number
+          - boolean
+          - 'null'
+        features:
+          type:
+          - array
+          - 'null'
+          description: Exactly the columns to learn from, overriding every guess.
+          items:
+            type: string
+        ignore:
+          type: array
+          description: Columns to leave out.
+          items:
+            type: string
+        categorical:
+          type: array
+          description: Columns whose numbers are codes.
+          items:
+            type: string
+        special_values:
+          type: object
+          description: By column, the numbers that are codes and not amounts, such as -9 for no record.
+          additionalProperties:
+            type: array
+            items:
+              type: number
+        id_column:
+          type:
+          - string
+          - 'null'
+          description: Echoed with each prediction, and never a feature.
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: 'Each row''s weight: 2 counts a row twice.'
+        time_column:
+          type:
+          - string
+          - 'null'
+          description: The metrics then come from the latest period.
+        protected:
+          type: array
+          description: Columns that must never be features, such as sex.
+          items:
+            type: string
+        seed:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        params:
+          $ref: '#/components/schemas/AutoParams'
+      required:
+      - dataset
       additionalProperties: false
     JobList:
       type: object

@@ -1,6 +1,7 @@
 """Weights for the votes of stored objects: penalised logistic regression over a dense design."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +50,7 @@ def _ridge(design: Matrix32, outcome: Mask, weights: Vector) -> Vector:
     point = np.zeros(few.shape[1] + 1)
     point[-1] = np.log(weights[outcome].sum()) - np.log(weights[~outcome].sum())
     strengths = STRENGTHS * max(weights @ np.einsum("ij,ij->i", few, few), JITTER)
-    point, strength = _descend(few, outcome, weights, point, lambda *model: _price_all(*model, strengths))
+    point, strength = _descend(few, outcome, weights, point, partial(_price_all, strengths))
     if design.shape[1] == few.shape[1]:
         return point
 
@@ -58,7 +59,7 @@ def _ridge(design: Matrix32, outcome: Mask, weights: Vector) -> Vector:
         used = strength
         slopes, freedom = _solve_one(hessian, score, used)
         strength = float(
-            np.clip(freedom / max(slopes @ slopes, 1e-300), strengths[0], strengths[-1])
+            np.clip(freedom / max(float(slopes @ slopes), 1e-300), strengths[0], strengths[-1])
         )  # MacKay
         return slopes, used
 
@@ -105,7 +106,7 @@ def _descend(
     return point, strength
 
 
-def _price_all(hessian: Matrix, score: Vector, strengths: Vector) -> tuple[Vector, float]:
+def _price_all(strengths: Vector, hessian: Matrix, score: Vector) -> tuple[Vector, float]:
     """The slopes under the likeliest of the lambdas.
 
     With the Hessian's eigenvalues h and the score u in its eigenbasis, Laplace's log marginal likelihood

@@ -1,4 +1,4 @@
-"""Choosing a method, a scale and a setting on inner folds. The winner's held-out margins also calibrate it."""
+"""Choosing a method, a scale and a setting on inner folds. The winner's held-out margins calibrate it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -74,7 +74,7 @@ def _ranked(candidates: list[Candidate]) -> list[Candidate]:
         consensus += np.exp(-(errors_behind**2) / 2) * candidate.probabilities
     consensus *= leader.held.weights[:, None]
     distances = np.array([-np.sum(consensus * np.log(candidate.probabilities)) for candidate in candidates])
-    sizes = [candidate.size for candidate in candidates]
+    sizes = np.array([candidate.size for candidate in candidates])
     order = np.lexsort((distances, sizes, distances.clip(distances.min() * (1 + NOISE))))
     return [candidates[place] for place in order]
 

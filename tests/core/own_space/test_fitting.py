@@ -113,7 +113,7 @@ def test_anchors_add_up_to_the_evidence_scales_own_model():
 
 def test_an_explored_size_scores_as_its_own_fit():
     sample, held_out, params = rings(300), rings(50, seed=1).points, OwnSpaceParams(max_centres=100)
-    trials = list(OWN_SPACE.explore(sample, held_out, params, 3))
+    trials = [trial for rung in OWN_SPACE.explore(sample, held_out, params, 3) for trial in rung]
     assert trials[-1].setting == {"centres": 100}
     for trial in trials:
         fitted = OWN_SPACE.fit(sample, params, trial.setting, 3)

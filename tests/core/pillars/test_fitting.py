@@ -14,7 +14,7 @@ from stolp_core.methods.protocol import Page, Shape
 from tests.core.pillars.naive import distances, fris, sample_of
 
 ROBUST = PillarsParams()
-SETTINGS = [None, {"rule": "nearest", "max_pillars": 64}, {"rule": "votes", "max_pillars": 32}]
+SETTINGS = [None, {"rule": "nearest", "max_pillars": 64}, {"rule": "votes", "nearness": 0, "max_pillars": 32}]
 
 
 def blobs(count, rows=60, coordinates=6, seed=0):
@@ -70,7 +70,7 @@ def test_a_ranking_model_flags_an_unlabelled_blob_but_not_chance_gaps():
 @pytest.mark.parametrize("params", [ROBUST, PillarsParams(stop="accuracy"), PillarsParams(max_pillars=20)])
 def test_a_fit_scores_as_its_trial_did(params):
     sample, held = rings(400), rings(300, seed=1)
-    trials = list(PILLARS.explore(sample, held.points, params, 0))
+    trials = [trial for rung in PILLARS.explore(sample, held.points, params, 0) for trial in rung]
     assert {trial.setting["rule"] for trial in trials} == {"nearest", "votes"}
     for trial in trials:
         fitted = PILLARS.fit(sample, params, trial.setting, 0)
@@ -81,7 +81,8 @@ def test_a_fit_scores_as_its_trial_did(params):
 
 def test_folds_of_any_size_try_the_same_settings():
     small, large = (PILLARS.explore(rings(rows), np.zeros((1, 3)), ROBUST, 0) for rows in (50, 500))
-    assert [trial.setting for trial in small] == [trial.setting for trial in large]
+    for few, many in zip(small, large, strict=False):  # the smaller one runs out of pillars first
+        assert [trial.setting for trial in few] == [trial.setting for trial in many]
 
 
 def test_a_large_sample_grows_on_a_part_yet_tells_the_whole(monkeypatch):

@@ -40,7 +40,7 @@ def test_trees_learn_rings_that_no_plane_can_part(method, classes):
 
 def test_each_trial_is_the_model_that_its_setting_fits(method):
     rows, held = sample(*rings(400, 3)), rings(20, seed=1)[0]
-    trials = list(method.explore(rows, held, method.params(max_leaves=40), 0))
+    trials = [trial for rung in method.explore(rows, held, method.params(max_leaves=40), 0) for trial in rung]
     assert [trial.setting["leaves"] for trial in trials] == [1, 8, 8, 32, 32, 40, 40]
     for trial in trials:
         trees = grown(method, rows, trial.setting, max_leaves=40)

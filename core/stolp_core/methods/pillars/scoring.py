@@ -20,7 +20,7 @@ class Answers(NamedTuple):
 
 
 class Scorer(NamedTuple):
-    """Pillars ready to score. A margin is the votes, if any, plus `nearness` times F(class, nearest rival)."""
+    """Pillars ready to score. A margin is any votes plus `nearness` times F(class, nearest rival)."""
 
     frame: Frame
     pillars: Targets
