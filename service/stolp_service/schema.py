@@ -6,14 +6,17 @@ from uuid import uuid4
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     DateTime,
     Dialect,
     ForeignKey,
     ForeignKeyConstraint,
+    Index,
     MetaData,
     Text,
     TypeDecorator,
     UniqueConstraint,
+    column,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
@@ -112,13 +115,14 @@ class RegisteredModel(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     description: Mapped[str] = mapped_column(default="")
     last_version: Mapped[int] = mapped_column(default=0)
+    requires_approval: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     aliases: Mapped[list["Alias"]] = relationship(viewonly=True, lazy="selectin", order_by="Alias.name")
 
 
 class Version(Base):
-    """A fitted model. Only its description, tags and `archived_at` ever change."""
+    """A fitted model. Only its description, tags, approval and `archived_at` ever change."""
 
     __tablename__ = "versions"
     __table_args__ = (UniqueConstraint("model", "number"),)
@@ -132,6 +136,9 @@ class Version(Base):
     author_key_id: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=now)
     archived_at: Mapped[datetime | None]
+    approved_by: Mapped[str | None]
+    approved_by_key_id: Mapped[str | None]
+    approved_at: Mapped[datetime | None]
     lineage: Mapped[Json]
     details: Mapped[Json]  # `Model.describe()`
 
@@ -195,3 +202,96 @@ class Job(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+
+
+class ResultChunk(Base):
+    """A piece of the file that a job produced."""
+
+    __tablename__ = "result_chunks"
+
+    job: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    attempt: Mapped[int] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class StoredPolicy(Base):
+    """One of a model's policies, numbered from 1. The last is in force, and none ever changes."""
+
+    __tablename__ = "policies"
+
+    model: Mapped[str] = mapped_column(ForeignKey("models.name"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    rules: Mapped[Json]
+    author: Mapped[str]
+    author_key_id: Mapped[str]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Revision(Base):
+    """One row. Triggers raise its number with any change to a key, an alias, a version or a policy."""
+
+    __tablename__ = "revision"
+
+    number: Mapped[int] = mapped_column(BigInteger, primary_key=True, autoincrement=False)
+
+
+class Decision(Base):
+    """One scored request; `decisions.entries.Entry` explains the columns.
+
+    The log has no foreign keys: on PostgreSQL each would lock its model's row for every request.
+    """
+
+    __tablename__ = "decisions"
+
+    request_id: Mapped[str] = mapped_column(primary_key=True)
+    model: Mapped[str]
+    version: Mapped[int]
+    policy: Mapped[int | None]
+    author: Mapped[str]
+    author_key_id: Mapped[str]
+    explained: Mapped[bool]
+    confidential: Mapped[bool]
+    rows: Mapped[int]
+    erased: Mapped[int]
+    idempotency: Mapped[bytes | None]
+    fingerprint: Mapped[bytes | None]
+    counted: Mapped[bool] = mapped_column(default=False)  # by monitoring
+    inputs: Mapped[bytes]
+    answers: Mapped[bytes]
+
+
+UNCOUNTED = ~Decision.counted
+_KEYED = column("idempotency").is_not(None)
+Index("ix_decisions_model", Decision.model, Decision.request_id)
+Index("ix_decisions_uncounted", Decision.request_id, sqlite_where=UNCOUNTED, postgresql_where=UNCOUNTED)
+Index(
+    "ix_decisions_idempotency",
+    Decision.idempotency,
+    unique=True,
+    sqlite_where=_KEYED,
+    postgresql_where=_KEYED,
+)
+
+
+class Mention(Base):
+    """A logged request holds a row of this applicant, known here only by `entries.applicant_key`."""
+
+    __tablename__ = "mentions"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    applicant: Mapped[int] = mapped_column(BigInteger, primary_key=True)
+    request_id: Mapped[str] = mapped_column(primary_key=True)
+
+
+class DecisionCount(Base):
+    """A share of the number of a model's logged requests whose ids start with `prefix`."""
+
+    __tablename__ = "decision_counts"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    digits: Mapped[int] = mapped_column(primary_key=True)  # the length of `prefix`
+    prefix: Mapped[str] = mapped_column(primary_key=True)
+    model: Mapped[str] = mapped_column(primary_key=True)
+    share: Mapped[int] = mapped_column(primary_key=True)
+    requests: Mapped[int] = mapped_column(BigInteger)

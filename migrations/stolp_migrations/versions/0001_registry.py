@@ -1,4 +1,4 @@
-"""Keys, data sets, the registry and jobs."""
+"""Keys, data sets, the registry, jobs, policies and the decision log."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -7,6 +7,15 @@ revision = "0001"
 down_revision = None
 
 MOMENT = sa.DateTime(timezone=True)
+# What can outdate a worker's memory. It remembers only what it found, so a new key or alias cannot.
+REVISING = (
+    ("keys", "UPDATE"),
+    ("keys", "DELETE"),
+    ("aliases", "UPDATE"),
+    ("aliases", "DELETE"),
+    ("versions", "UPDATE"),
+    ("policies", "INSERT"),
+)
 
 
 def upgrade() -> None:
@@ -15,6 +24,10 @@ def upgrade() -> None:
     _create_versions()
     _create_aliases_and_events()
     _create_jobs()
+    _create_policies()
+    _create_revision()
+    _create_decisions()
+    _create_decision_lookups()
 
 
 def _create_keys() -> None:
@@ -63,6 +76,7 @@ def _create_versions() -> None:
         sa.Column("name", sa.Text),
         sa.Column("description", sa.Text, nullable=False),
         sa.Column("last_version", sa.Integer, nullable=False),
+        sa.Column("requires_approval", sa.Boolean, nullable=False),
         sa.Column("created_at", MOMENT, nullable=False),
         sa.PrimaryKeyConstraint("name", name="pk_models"),
     )
@@ -77,6 +91,9 @@ def _create_versions() -> None:
         sa.Column("author_key_id", sa.Text, nullable=False),
         sa.Column("created_at", MOMENT, nullable=False),
         sa.Column("archived_at", MOMENT),
+        sa.Column("approved_by", sa.Text),
+        sa.Column("approved_by_key_id", sa.Text),
+        sa.Column("approved_at", MOMENT),
         sa.Column("lineage", sa.JSON, nullable=False),
         sa.Column("details", sa.JSON, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_versions"),
@@ -139,3 +156,91 @@ def _create_jobs() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_jobs"),
     )
     op.create_index("ix_jobs_status", "jobs", ["status"])
+    op.create_table(
+        "result_chunks",
+        sa.Column("job", sa.Text, sa.ForeignKey("jobs.id", name="fk_result_chunks_job", ondelete="CASCADE")),
+        sa.Column("attempt", sa.Integer),
+        sa.Column("position", sa.Integer),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("job", "attempt", "position", name="pk_result_chunks"),
+    )
+
+
+def _create_policies() -> None:
+    op.create_table(
+        "policies",
+        sa.Column("model", sa.Text, sa.ForeignKey("models.name", name="fk_policies_model")),
+        sa.Column("number", sa.Integer),
+        sa.Column("rules", sa.JSON, nullable=False),
+        sa.Column("author", sa.Text, nullable=False),
+        sa.Column("author_key_id", sa.Text, nullable=False),
+        sa.Column("created_at", MOMENT, nullable=False),
+        sa.PrimaryKeyConstraint("model", "number", name="pk_policies"),
+    )
+
+
+def _create_revision() -> None:
+    op.create_table(
+        "revision",
+        sa.Column("number", sa.BigInteger, autoincrement=False),
+        sa.PrimaryKeyConstraint("number", name="pk_revision"),
+    )
+    op.execute("INSERT INTO revision VALUES (0)")
+    step = "UPDATE revision SET number = number + 1;"
+    action = f"BEGIN {step} END"
+    if op.get_bind().dialect.name == "postgresql":
+        body = f"BEGIN {step} RETURN NULL; END"
+        op.execute(f"CREATE FUNCTION revise() RETURNS trigger LANGUAGE plpgsql AS '{body}'")
+        action = "EXECUTE FUNCTION revise()"
+    for table, change in REVISING:
+        op.execute(f"CREATE TRIGGER {table}_{change.lower()} AFTER {change} ON {table} FOR EACH ROW {action}")
+
+
+def _create_decisions() -> None:
+    op.create_table(
+        "decisions",
+        sa.Column("request_id", sa.Text),
+        sa.Column("model", sa.Text, nullable=False),
+        sa.Column("version", sa.Integer, nullable=False),
+        sa.Column("policy", sa.Integer),
+        sa.Column("author", sa.Text, nullable=False),
+        sa.Column("author_key_id", sa.Text, nullable=False),
+        sa.Column("explained", sa.Boolean, nullable=False),
+        sa.Column("confidential", sa.Boolean, nullable=False),
+        sa.Column("rows", sa.Integer, nullable=False),
+        sa.Column("erased", sa.Integer, nullable=False),
+        sa.Column("idempotency", sa.LargeBinary),
+        sa.Column("fingerprint", sa.LargeBinary),
+        sa.Column("counted", sa.Boolean, nullable=False),
+        sa.Column("inputs", sa.LargeBinary, nullable=False),
+        sa.Column("answers", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("request_id", name="pk_decisions"),
+    )
+    op.create_index("ix_decisions_model", "decisions", ["model", "request_id"])
+    for name, column, unique, where in (
+        ("ix_decisions_uncounted", "request_id", False, ~sa.column("counted", sa.Boolean)),
+        ("ix_decisions_idempotency", "idempotency", True, sa.column("idempotency").is_not(None)),
+    ):
+        op.create_index(
+            name, "decisions", [column], unique=unique, sqlite_where=where, postgresql_where=where
+        )
+
+
+def _create_decision_lookups() -> None:
+    op.create_table(
+        "mentions",
+        sa.Column("applicant", sa.BigInteger),
+        sa.Column("request_id", sa.Text),
+        sa.PrimaryKeyConstraint("applicant", "request_id", name="pk_mentions"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "decision_counts",
+        sa.Column("digits", sa.Integer),
+        sa.Column("prefix", sa.Text),
+        sa.Column("model", sa.Text),
+        sa.Column("share", sa.Integer),
+        sa.Column("requests", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("digits", "prefix", "model", "share", name="pk_decision_counts"),
+        sqlite_with_rowid=False,
+    )
