@@ -1,20 +1,22 @@
 """A trained model: scale, then method, then calibration. Every score takes this one path."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from stolp_core.arrays import Mask, Matrix, Vector
+from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.calibration import Calibration
 from stolp_core.cells import Cell, Label
-from stolp_core.columns import Columns
+from stolp_core.columns import UNSEEN, Columns
+from stolp_core.credit.baseline import Baseline
+from stolp_core.credit.drift import Bins
 from stolp_core.credit.points import LEAST_PROBABILITY
 from stolp_core.errors import require
 from stolp_core.identity import Identity
 from stolp_core.legend import Legend
-from stolp_core.methods.protocol import Fitted, Json, Page
+from stolp_core.methods.protocol import Fitted, Json, Page, Verdict
 from stolp_core.scales.scale import Scale
 from stolp_core.table import Table
 from stolp_core.target import Target
@@ -31,16 +33,27 @@ class Predictions(NamedTuple):
     similarity: Vector | None
     new_class: Mask | None
 
+    def places(self, among: Sequence[Label]) -> Indices:
+        """Where each label stands among the given ones, or `UNSEEN`."""
+        place_of = {label: place for place, label in enumerate(among)}
+        return np.array([place_of.get(label, UNSEEN) for label in self.labels], np.int64)
+
 
 @dataclass(frozen=True)
 class Report:
-    """How a model came to be. `metrics` are from held-out rows, and None if there were too few."""
+    """How a model came to be. `metrics` are from held-out rows, and None if there were too few.
+
+    The last three fields let the same report be made on another table.
+    """
 
     rows: int
     seed: int
     metrics: Json | None = None
     selection: Json | None = None
     warnings: tuple[str, ...] = ()
+    weight_column: str | None = None
+    protected: tuple[str, ...] = ()
+    baseline: Baseline | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,7 @@ class Trained(Generic[OwnFitted]):
     fitted: OwnFitted
     calibration: Calibration
     report: Report
+    drift: Bins = field(default_factory=Bins)
 
     @property
     def columns(self) -> Columns:
@@ -80,7 +94,13 @@ class Trained(Generic[OwnFitted]):
 
     def predict(self, cells: Matrix) -> Predictions:
         """Answer for cells of shape (rows, columns), as `columns` encodes them."""
-        verdict = self.fitted.judge(self.scale.apply(cells))
+        return self.answer(self.judge(cells))
+
+    def judge(self, cells: Matrix) -> Verdict:
+        """What the method says, before calibration."""
+        return self.fitted.judge(self.scale.apply(cells))
+
+    def answer(self, verdict: Verdict) -> Predictions:
         if not self.classes:
             assert verdict.labels is not None
             return Predictions([*(verdict.labels + 1).tolist()], None, None, verdict.similarity, None)
@@ -109,6 +129,8 @@ class Trained(Generic[OwnFitted]):
             "classes": list(self.classes),
             "positive_class": self.positive_class,
             "id_column": self.id_column,
+            "weight_column": self.report.weight_column,
+            "protected": list(self.report.protected),
             "rows": self.report.rows,
             "seed": self.report.seed,
             "summary": self.fitted.summary(),
@@ -124,6 +146,9 @@ class Trained(Generic[OwnFitted]):
         require(len(self.calibration.offsets) == classes, "calibration's offsets")
         self.scale.check(classes)
         self.fitted.check(len(self.columns), len(self.scale.curves), classes)
+        self.drift.check(len(self.columns), classes)
+        if self.report.baseline is not None:
+            self.report.baseline.check(self.columns, classes)
         answer = self.predict(np.full((1, len(self.columns)), np.nan))
         require(answer.probabilities is None or np.isfinite(answer.probabilities).all(), "numbers")
 

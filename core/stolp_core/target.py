@@ -6,7 +6,8 @@ import numpy as np
 
 from stolp_core.arrays import Indices
 from stolp_core.cells import Label, Lookup, plain, to_text
-from stolp_core.errors import refusal
+from stolp_core.columns import UNSEEN, Column
+from stolp_core.errors import Fault, refusal, refuse_any
 from stolp_core.methods.protocol import UNLABELLED
 from stolp_core.table import Numbers, Series
 
@@ -20,6 +21,15 @@ class Target:
     name: str | None = None
     classes: tuple[Label, ...] = ()
     positive: int | None = None
+
+    def places_of(self, series: Series) -> Indices:
+        """Each row's class, matched as a category is, or `UNLABELLED` for a blank. Others are refused."""
+        levels = tuple(map(to_text, self.classes))
+        coded = not any(isinstance(label, bool | str) for label in self.classes)
+        cells = Column(self.name or "", "category", levels, coded=coded).encode_series(series)
+        unknown = f"This is not one of the model's classes: {_told(self.classes)}."
+        refuse_any(Fault(unknown, self.name, int(row) + 1) for row in np.flatnonzero(cells == UNSEEN))
+        return np.where(np.isnan(cells), UNLABELLED, cells).astype(np.int64)
 
 
 def read_labels(series: Series, rows: Indices) -> tuple[tuple[Label, ...], Indices]:
@@ -45,12 +55,15 @@ def find_positive(classes: tuple[Label, ...], stated: Label | None, usual: Label
     """The adverse class of two: as stated, else as usual for this model, else 1 or true. Never a guess."""
     places = Lookup((to_text(label), place) for place, label in enumerate(classes))
     if stated is not None and places.get(to_text(stated)) is None:
-        # Many classes may be a mistaken target's values, such as surnames, which no error may repeat.
-        known = " and ".join(map(to_text, classes)) if len(classes) == 2 else f"it has {len(classes)}"
-        raise refusal(f"This is not one of the target's classes: {known}.", "positive_class")
+        raise refusal(f"This is not one of the target's classes: {_told(classes)}.", "positive_class")
     if len(classes) != 2:
         return None
     for label in (stated, usual):
         if label is not None and (place := places.get(to_text(label))) is not None:
             return place
     return 1 if tuple(places.exact) in {("0", "1"), ("false", "true")} else None
+
+
+def _told(classes: tuple[Label, ...]) -> str:
+    # Many classes may be a mistaken target's values, such as surnames, which no error may repeat.
+    return " and ".join(map(to_text, classes)) if len(classes) == 2 else f"it has {len(classes)}"

@@ -16,7 +16,7 @@ from stolp_core.methods.protocol import UNLABELLED, Entry, Method, Shape, Traine
 from stolp_core.roles import Roles, case_warnings, choose_features
 from stolp_core.rows import Rows
 from stolp_core.scales import admit_scale, count_coordinates
-from stolp_core.table import Numbers, Table, Texts
+from stolp_core.table import Numbers, Series, Table, Texts
 from stolp_core.target import Target, find_positive, read_labels
 
 MAX_MEAN_WEIGHT = 4.0
@@ -33,6 +33,8 @@ class Task:
     target: Target
     identity: Identity | None
     times: Vector | None
+    weight_column: str | None
+    protected: dict[str, Series]  # of the whole table
     warnings: tuple[str, ...]
 
 
@@ -41,7 +43,7 @@ def prepare(
 ) -> Task:
     """Check a request against its table. `usual_positive` is the positive class of the model's champion."""
     roles = roles.resolve(table)
-    weights = _weights(table, roles.weight_column)
+    weights = read_weights(table, roles.weight_column)
     memberships = _memberships(table, roles.membership_column, method)
     places, left_out = _usable_rows(table, roles, method, weights, memberships)
     target, labels, about_target = _target(table, roles, places, usual_positive)
@@ -55,15 +57,17 @@ def prepare(
         cells, memberships = cells[places], None if memberships is None else memberships[places]
     return Task(
         entries=entries,
-        rows=Rows(columns, cells, labels, len(target.classes), _tamed(weights[places]), places, memberships),
+        rows=Rows(columns, cells, labels, len(target.classes), tamed(weights[places]), places, memberships),
         target=target,
         identity=_identity(table, roles.id_column),
         times=None if roles.time_column is None else _times(table, roles.time_column)[places],
+        weight_column=roles.weight_column,
+        protected={name: table.series[name] for name in roles.protected},
         warnings=(*left_out, *about_target, *about_columns),
     )
 
 
-def _weights(table: Table, name: str | None) -> Vector:
+def read_weights(table: Table, name: str | None) -> Vector:
     if name is None:
         return np.ones(len(table))
     return _within(table, name, np.inf, "weight_column", "A weight must be a number, zero or more.")
@@ -86,7 +90,7 @@ def _within(table: Table, name: str, highest: float, role: str, rule: str) -> Ve
     return series.values
 
 
-def _tamed(weights: Vector) -> Vector:
+def tamed(weights: Vector) -> Vector:
     """Weights in the same ratios, with a mean near 1: amounts would swamp a penalty, shares vanish."""
     weights = weights.clip(1e-12 * float(weights.max()))
     mean = float(weights.mean())

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from stolp_core.credit.baseline import fit_baseline
+from stolp_core.credit.drift import Histogram, feature_histograms, freeze
 from stolp_core.leakage import leak_warnings
-from stolp_core.methods.protocol import Json
+from stolp_core.methods.protocol import Verdict
 from stolp_core.model import Model, Report, Trained
 from stolp_core.parallel import spread
 from stolp_core.rows import Rows
@@ -15,7 +18,11 @@ from stolp_core.scales.survey import Survey
 from stolp_core.selection import Choice, choose
 from stolp_core.selection.held_out import HeldOut
 from stolp_core.task import Task
-from stolp_core.validation import hold_out, measure
+from stolp_core.validation.evaluation import measure
+from stolp_core.validation.holdout import hold_out
+
+LEAST_SAMPLE = 10_000
+MOST_SAMPLE = 100_000
 
 Progress = Callable[[float, str], None]
 
@@ -35,26 +42,55 @@ def _train(task: Task, seed: int, progress: Progress) -> Model:
     progress(0.05, "choosing")
     choice = choose(known, task.entries, seed, lambda rungs: progress(0.65 - 0.6 * 0.75**rungs, "choosing"))
     progress(0.65, "fitting")
-    metrics: Json | None = None
     if held is None:
         model = _fit(task, task.rows, choice, seed)
+        features, sample = feature_histograms(_sample(task.rows, seed)), task.rows.thin(LEAST_SAMPLE, seed)
+        model = replace(model, drift=freeze(features, model.predict(sample.cells), sample.weights))
     else:
-        model, rehearsal = spread(lambda rows: _fit(task, rows, choice, seed), [task.rows, known])
-        progress(0.95, "measuring")
-        unseen = task.rows.take(held)
-        metrics = {"split": split} | measure(rehearsal, unseen)
-        fresh = HeldOut(
-            rehearsal.fitted.judge(rehearsal.scale.apply(unseen.cells)).margins, unseen.labels, unseen.weights
-        )
-        choice = replace(choice, held=fresh if choice.held is None else choice.held + fresh)
-        model = replace(model, calibration=choice.calibration(task.rows.classes))
+        model, choice = _fit_and_measure(task, known, task.rows.take(held), choice, seed)
+    progress(0.95, "measuring")
     warnings = (
         *task.warnings,
         *_caveats(task, split, choice),
         *leak_warnings(task.rows, seed),
         *model.fitted.warnings(),
     )
-    return replace(model, report=Report(len(task.rows), seed, metrics, choice.record, warnings))
+    metrics = model.report.metrics and {"split": split} | model.report.metrics
+    return replace(model, report=replace(model.report, metrics=metrics, warnings=warnings))
+
+
+def _fit_and_measure(
+    task: Task, known: Rows, unseen: Rows, choice: Choice, seed: int
+) -> tuple[Model, Choice]:
+    """The model of all the rows, with the figures of its rehearsal on the known ones.
+
+    The choice comes back with the unseen rows' margins added to those that calibrate.
+    """
+
+    def rehearse() -> tuple[Report, Verdict, tuple[Histogram, ...]]:
+        rehearsal = _fit(task, known, choice, seed)
+        baseline = fit_baseline(_sample(known, seed), seed) if known.classes == 2 else None
+        rehearsal = replace(rehearsal, report=replace(rehearsal.report, baseline=baseline))
+        verdict = rehearsal.judge(unseen.cells)
+        metrics = measure(rehearsal, unseen, rehearsal.answer(verdict), task.protected)
+        report = replace(rehearsal.report, rows=len(task.rows), metrics=metrics)
+        return report, verdict, feature_histograms(_sample(task.rows, seed))
+
+    steps: list[Callable[[], Any]] = [lambda: _fit(task, task.rows, choice, seed), rehearse]
+    model, (report, verdict, features) = spread(lambda step: step(), steps)
+    fresh = HeldOut(verdict.margins, unseen.labels, unseen.weights)
+    held = fresh if choice.held is None else choice.held + fresh
+    model = replace(model, calibration=held.calibration(), report=report)
+    if known.classes == 2:
+        drift = freeze(features, model.answer(Verdict(held.margins)), held.weights)
+    else:  # a published method's own labels are known for the unseen rows only
+        drift = freeze(features, model.answer(verdict), unseen.weights)
+    return replace(model, drift=drift), replace(choice, held=held)
+
+
+def _sample(rows: Rows, seed: int) -> Rows:
+    """Enough rows for the baseline and the drift bins, and few enough to cost little beside a fit."""
+    return rows.thin(min(max(len(rows) // 10, LEAST_SAMPLE), MOST_SAMPLE), seed)
 
 
 def _fit(task: Task, rows: Rows, choice: Choice, seed: int) -> Model:
@@ -69,7 +105,13 @@ def _fit(task: Task, rows: Rows, choice: Choice, seed: int) -> Model:
         scale=scale,
         fitted=method.fit(survey.sample(scale), params, choice.setting, seed),
         calibration=choice.calibration(rows.classes),
-        report=Report(len(rows), seed),
+        report=Report(
+            len(rows),
+            seed,
+            selection=choice.record,
+            weight_column=task.weight_column,
+            protected=tuple(task.protected),
+        ),
     )
 
 

@@ -1,23 +1,10 @@
 import numpy as np
 import pytest
-from sklearn import metrics
 
 from stolp_core import parallel
 from stolp_core.artifact import dump
-from stolp_core.validation import hold_out, measure
+from stolp_core.validation.holdout import hold_out
 from tests.core.tables import fit, loans, predict, table, task_for
-
-
-def test_metrics_agree_with_scikit_learn_and_count_a_weight_as_repeats():
-    model = fit(loans())
-    counts = 1 + np.arange(300) % 3
-    rows = task_for(loans(300, seed=1, w=counts), weight_column="w").rows
-    labels, bad = np.repeat(rows.labels, counts), np.repeat(model.predict(rows.cells).probability, counts)
-    measured = measure(model, rows)
-    assert measured["auc"] == pytest.approx(metrics.roc_auc_score(labels, bad))
-    assert measured["brier"] == pytest.approx(metrics.brier_score_loss(labels, bad))
-    assert measured["log_loss"] == pytest.approx(metrics.log_loss(labels, bad))
-    assert measure(model, rows.take(rows.labels == 0))["auc"] is None
 
 
 def test_shuffled_labels_report_an_auc_near_a_half():

@@ -21,5 +21,16 @@ class PointsScale:
     def points(self, probability: Vector) -> Indices:
         """Whole points for the probability of the bad class. Higher is safer."""
         bad = probability.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-        doublings = np.log((1 - bad) / bad / self.base_goods_per_bad) / math.log(2)
-        return np.asarray(np.rint(self.base_points + self.pdo * doublings), np.int64)
+        return np.asarray(np.rint(self.unrounded(bad)), np.int64)
+
+    def unrounded(self, probability: Vector) -> Vector:
+        doublings = np.log((1 - probability) / probability / self.base_goods_per_bad) / math.log(2)
+        return np.asarray(self.base_points + self.pdo * doublings)
+
+    def probability(self, points: Vector) -> Vector:
+        """The inverse of `unrounded`, kept short of 0 and 1."""
+        doublings = (points - self.base_points) / self.pdo + math.log2(self.base_goods_per_bad)
+        return np.asarray(1 / (1 + np.exp2(doublings.clip(-40, 1000))))
+
+
+DEFAULT_POINTS = PointsScale()
