@@ -48,7 +48,7 @@ def _train(task: Task, seed: int, progress: Progress) -> Model:
         model = replace(model, drift=freeze(features, model.predict(sample.cells), sample.weights))
     else:
         model, choice = _fit_and_measure(task, known, task.rows.take(held), choice, seed)
-    progress(0.95, "measuring")
+    progress(0.95, "checking")
     warnings = (
         *task.warnings,
         *_caveats(task, split, choice),
