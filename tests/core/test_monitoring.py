@@ -54,6 +54,12 @@ def test_fresh_rows_are_stable_and_a_shift_shows_where_it_is(model):
     assert [name for name, one in shifted.items() if one["status"] == "major"] == ["probability", "income"]
 
 
+def test_a_method_that_memorises_its_rows_is_not_compared_with_their_scores():
+    model = fit(loans(1000), params={"variant": "published"})
+    assert drift(model, loans(2000, seed=9))["probability"]["status"] == "stable"
+    assert drift(model, loans(1000))["probability"]["status"] == "major"
+
+
 def test_blanks_and_special_values_have_their_own_bins(model):
     found = filled(drift(model, loans(4, score=[-9, -9, -7, None]))["score"])
     assert found == {"special -9": 2, "special -7": 1, "(blank)": 1}
