@@ -9,6 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from stolp_core import artifact
+from stolp_core.errors import refusal
 from stolp_core.table import Table
 from stolp_service.database import Database, Listing, listing
 from stolp_service.errors import NotFound
@@ -50,6 +51,14 @@ def get(database: Database, dataset_id: str) -> Dataset:
     """What is known of a data set, without its rows."""
     with database.read() as session:
         return _find(session, dataset_id)
+
+
+def named(database: Database, dataset_id: str) -> Dataset:
+    """The data set that a request's field `dataset` names. An unknown one is a fault of that field."""
+    try:
+        return get(database, dataset_id)
+    except NotFound as error:
+        raise refusal(str(error), "dataset") from None
 
 
 def list_datasets(database: Database, limit: int, offset: int) -> Listing[Dataset]:

@@ -1,4 +1,4 @@
-"""`stolp serve --demo`: a model of each method on the synthetic loan book, and a request to try."""
+"""`stolp serve --demo`: a model of each method on the synthetic loan book, a policy, and a request to try."""
 
 import json
 import shlex
@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 
+from stolp_core.credit.policy import Policy, ReasonText
 from stolp_core.methods import METHODS
-from stolp_service import datasets, keys
+from stolp_service import datasets, keys, policies
 from stolp_service.database import Database
 from stolp_service.jobs import records, training
 from stolp_service.loan_book import NO_BUREAU_FILE, THIN_BUREAU_FILE, loan_book
@@ -27,6 +28,20 @@ REQUEST = {
     "seed": 0,
     "params": {},
 }
+# On the default scale, 550 points are a risk of about one in ten, and 525 of about one in five.
+POLICY = Policy(
+    approve_at=550,
+    decline_below=525,
+    reasons={
+        "bureau_score": ReasonText("B1", "Credit bureau score", special="No or a thin credit bureau file"),
+        "card_utilisation": ReasonText("B2", "Share of card limits in use"),
+        "late_payments": ReasonText("B3", "Number of late payments"),
+        "income": ReasonText("A1", "Level of income", blank="Income not stated"),
+        "years_employed": ReasonText("A2", "Length of employment", blank="Employment not stated"),
+        "amount": ReasonText("L1", "Amount requested"),
+        "term_months": ReasonText("L2", "Term requested"),
+    },
+)
 APPLICANT = {
     "application": "SYN-NEW",
     "age": 31,
@@ -53,6 +68,8 @@ def present(settings: Settings, address: str, new_key: str | None) -> Iterator[s
                 job = records.get(database, job.id)
             if job.status == "succeeded":
                 trained.append(job.model)
+                if policies.get(database, job.model).number is None:  # the user's own stays
+                    policies.put(database, job.model, POLICY, AUTHOR)
                 yield f"  The model {job.model} is trained."
             else:
                 yield f"  The training of {job.model} has not succeeded. {job.error or 'It was cancelled.'}"

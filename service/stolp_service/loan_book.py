@@ -20,10 +20,13 @@ PURPOSES = {
 }
 
 
-def loan_book(rows: int = 3000, seed: int = 0) -> dict[str, list[Cell]]:
-    """Two years of applications, by column. `defaulted` follows a known risk, in which sex has no part."""
+def loan_book(rows: int = 3000, seed: int = 0, downturn: bool = False) -> dict[str, list[Cell]]:
+    """Two years of applications, by column. `defaulted` follows a known risk, in which sex has no part.
+
+    Each seed has ids of its own. In a `downturn` the applicants are less prudent, and the law of risk holds.
+    """
     random = np.random.default_rng(seed)
-    prudence = random.normal(size=rows)  # unobserved: the bureau score and the arrears reflect it
+    prudence = random.normal(-0.8 * downturn, size=rows)  # unobserved: bureau score and arrears reflect it
     age = np.minimum(19 + random.gamma(4, 5.5, rows), 78).round()
     employed = ((age - 18) * random.beta(1.3, 3.5, rows)).round(1)
     income = (random.lognormal(10.5, 0.45, rows) * (age / 40) ** 0.5).round(-2)
@@ -44,7 +47,7 @@ def loan_book(rows: int = 3000, seed: int = 0) -> dict[str, list[Cell]]:
 
     days = np.datetime64("2023-01-01") + np.sort(random.integers(0, 730, rows))
     return {
-        "application": [f"SYN-{number:06}" for number in range(1, rows + 1)],
+        "application": [f"SYN-{seed}-{number:06}" for number in range(1, rows + 1)],
         "applied_on": days.astype(str).tolist(),
         "age": _cells(age),
         "sex": random.choice(["female", "male"], rows).tolist(),

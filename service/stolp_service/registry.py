@@ -1,7 +1,8 @@
 """Models, their immutable versions, aliases and events.
 
 Every change first locks its model's row. Changes to one model therefore happen one at a time, which keeps
-version numbers distinct and stops an alias from landing on a version that is being archived.
+version numbers distinct, and stops an alias from landing on a version that is being archived or from
+slipping past the rule of approval as it is switched on.
 """
 
 import hashlib
@@ -18,7 +19,7 @@ from stolp_core.cells import Label
 from stolp_core.errors import refusal
 from stolp_core.model import Model
 from stolp_service.database import Database, Listing, listing
-from stolp_service.errors import Conflict, NotFound
+from stolp_service.errors import Conflict, Forbidden, NotFound
 from stolp_service.keys import Author
 from stolp_service.schema import Alias, Artifact, Event, Json, RegisteredModel, Version, now
 
@@ -50,25 +51,42 @@ def list_models(database: Database, limit: int, offset: int) -> Listing[Register
 def get_model(database: Database, name: str) -> RegisteredModel:
     """A model with its aliases."""
     with database.read() as session:
-        return _find_model(session, name)
+        return find_model(session, name)
 
 
-def describe_model(
-    database: Database, name: str, description: str, author: Author, *, create: bool
+def set_up_model(
+    database: Database,
+    name: str,
+    author: Author,
+    description: str | None = None,
+    requires_approval: bool | None = None,
 ) -> RegisteredModel:
-    """Set a model's description. With `create`, the model need not exist yet."""
+    """Create a model if need be, and change what is given: silence never lifts the rule of approval."""
     with database.write() as session:
-        model = _lock_or_create(session, name, author) if create else _find_model(session, name, lock=True)
-        if model.description != description:
-            model.description = description
-            _record(session, name, "model_edited", None, author, description=description)
+        model = _lock_or_create(session, name, author)
+        if requires_approval not in (None, model.requires_approval):
+            champion = session.get(Alias, (name, CHAMPION))
+            if requires_approval and champion:
+                _check_approved(_lock_version(session, name, str(champion.version)))
+            model.requires_approval = not model.requires_approval
+            record(session, name, "model_edited", None, author, requires_approval=requires_approval)
+        if description is not None:
+            _describe(session, model, description, author)
+        return model
+
+
+def describe_model(database: Database, name: str, description: str, author: Author) -> RegisteredModel:
+    """Set the description of a model that exists."""
+    with database.write() as session:
+        model = find_model(session, name, lock=True)
+        _describe(session, model, description, author)
         return model
 
 
 def list_events(database: Database, name: str, limit: int, offset: int) -> Listing[Event]:
     """A model's history, newest first."""
     with database.read() as session:
-        _find_model(session, name)
+        find_model(session, name)
         return listing(session, select(Event).filter_by(model=name).order_by(Event.id.desc()), limit, offset)
 
 
@@ -88,8 +106,8 @@ def add_version(session: Session, name: str, model: Model, lineage: Json, author
     session.flush()
     origin = {"model": name, "version": version.number, "author": author.name}
     session.add(Artifact(version_id=version.id, data=artifact.dump(model, lineage | {"origin": origin})))
-    _record(session, name, "version_created", version.number, author, method=model.method)
-    if version.number == 1:
+    record(session, name, "version_created", version.number, author, method=model.method)
+    if version.number == 1 and not registered.requires_approval:
         _point_alias(session, version, CHAMPION, author)
     return version.number
 
@@ -115,7 +133,7 @@ def list_versions(database: Database, name: str, limit: int, offset: int) -> Lis
     """A model's versions, newest first, the archived among them."""
     query = select(Version).filter_by(model=name).order_by(Version.number.desc())
     with database.read() as session:
-        _find_model(session, name)
+        find_model(session, name)
         return listing(session, query, limit, offset)
 
 
@@ -148,6 +166,15 @@ def champion_positive_class(database: Database, name: str) -> Label | None:
     return label
 
 
+def check_positive_class(version: Version) -> None:
+    """Refuse a version that gives no points for a policy to act on."""
+    if version.details["positive_class"] is None:
+        raise Conflict(
+            f"Version {version.number} gives no points, so no policy applies. "
+            "Train on a target of two classes, and state the adverse one as `positive_class`."
+        )
+
+
 def edit_version(
     database: Database,
     name: str,
@@ -168,7 +195,22 @@ def edit_version(
         if description is not None and description != version.description:
             changes["description"] = version.description = description
         if changes:
-            _record(session, name, "version_edited", version.number, author, **changes)
+            record(session, name, "version_edited", version.number, author, **changes)
+        return version
+
+
+def approve_version(database: Database, name: str, ref: str, author: Author) -> Version:
+    """Sign a version off, with a key other than the one that made it. The first approval stands."""
+    with database.write() as session:
+        version = _lock_version(session, name, ref)
+        if version.author_key_id == author.key_id:
+            raise Forbidden(f"This key made version {version.number}, so another admin key must approve it.")
+        if version.archived_at:
+            raise Conflict(f"Version {version.number} is archived, so it cannot be approved.")
+        if version.approved_at is None:
+            version.approved_by, version.approved_by_key_id = author.name, author.key_id
+            version.approved_at = now()
+            record(session, name, "version_approved", version.number, author)
         return version
 
 
@@ -181,7 +223,7 @@ def archive_version(database: Database, name: str, ref: str, author: Author) -> 
             raise Conflict(f"Version {version.number} is in use as {names}. Move or delete the alias first.")
         if version.archived_at is None:
             version.archived_at = now()
-            _record(session, name, "version_archived", version.number, author)
+            record(session, name, "version_archived", version.number, author)
         return version
 
 
@@ -193,18 +235,34 @@ def set_alias(database: Database, name: str, alias: str, number: int, author: Au
         version = _lock_version(session, name, str(number))
         if version.archived_at:
             raise Conflict(f"Version {number} is archived, so no alias can point at it.")
+        if alias == CHAMPION and session.get_one(RegisteredModel, name).requires_approval:
+            _check_approved(version)
         return _point_alias(session, version, alias, author)
 
 
 def delete_alias(database: Database, name: str, alias: str, author: Author) -> None:
     """Remove an alias. Its version stays."""
     with database.write() as session:
-        _find_model(session, name, lock=True)
+        find_model(session, name, lock=True)
         found = session.get(Alias, (name, alias)) if _is_alias(alias) else None
         if found is None:
             raise NotFound(f"The model {name!r} has no alias {alias[:100]!r}.")
         session.delete(found)
-        _record(session, name, "alias_deleted", found.version, author, alias=alias)
+        record(session, name, "alias_deleted", found.version, author, alias=alias)
+
+
+def _describe(session: Session, model: RegisteredModel, description: str, author: Author) -> None:
+    if model.description != description:
+        model.description = description
+        record(session, model.name, "model_edited", None, author, description=description)
+
+
+def _check_approved(version: Version) -> None:
+    if version.approved_at is None:
+        raise Conflict(
+            f"Version {version.number} is not approved, and a model that requires approval must have an "
+            "approved champion. Approve it first, with an admin key other than the one that made it."
+        )
 
 
 def _point_alias(session: Session, version: Version, name: str, author: Author) -> Alias:
@@ -213,7 +271,7 @@ def _point_alias(session: Session, version: Version, name: str, author: Author) 
     if previous != version.number:
         alias.version = version.number
         session.add(alias)
-        _record(session, version.model, "alias_set", version.number, author, alias=name, previous=previous)
+        record(session, version.model, "alias_set", version.number, author, alias=name, previous=previous)
     return alias
 
 
@@ -227,7 +285,8 @@ def _no_model(name: str) -> NotFound:
     return NotFound(f"There is no model named {name[:100]!r}.")
 
 
-def _find_model(session: Session, name: str, lock: bool = False) -> RegisteredModel:
+def find_model(session: Session, name: str, lock: bool = False) -> RegisteredModel:
+    """A model's row. With `lock`, other changes to the model wait until the transaction ends."""
     query = _model_query(name)
     model = session.scalar(query.with_for_update(key_share=True) if lock else query)
     if model is None:
@@ -240,18 +299,17 @@ def _lock_or_create(session: Session, name: str, author: Author) -> RegisteredMo
     insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
     creation = insert(RegisteredModel).values(name=name).on_conflict_do_nothing()
     if session.scalar(creation.returning(RegisteredModel.name)):
-        _record(session, name, "model_created", None, author)
-    return _find_model(session, name, lock=True)
+        record(session, name, "model_created", None, author)
+    return find_model(session, name, lock=True)
 
 
 def _lock_version(session: Session, name: str, ref: str) -> Version:
-    _find_model(session, name, lock=True)
+    find_model(session, name, lock=True)
     return session.get_one(Version, resolve(session, name, ref).id)
 
 
-def _record(
-    session: Session, name: str, kind: str, number: int | None, by: Author, **details: object
-) -> None:
+def record(session: Session, name: str, kind: str, number: int | None, by: Author, **details: object) -> None:
+    """Add an event to a model's history, within the caller's transaction."""
     session.add(
         Event(model=name, kind=kind, version=number, details=details, author=by.name, author_key_id=by.key_id)
     )

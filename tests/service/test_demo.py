@@ -6,9 +6,12 @@ import subprocess
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from stolp_core.methods import METHODS
+from stolp_service.cli import main
 from stolp_service.loan_book import NO_BUREAU_FILE, loan_book
+from stolp_service.tables import write_csv
 from tests.service.running import environment, serving
 
 
@@ -29,6 +32,7 @@ def test_every_start_of_the_demo_prints_a_command_that_gets_the_same_prediction(
         first = answer(first_command)
         assert "synthetic" in server.output()
     assert 0 < first["predictions"][0]["probability"] < 1
+    assert first["predictions"][0]["decision"] in ("approve", "refer", "decline")
     assert stat.S_IMODE((tmp_path / ".stolp").stat().st_mode) == 0o700
 
     port = server.settings["port"]
@@ -45,6 +49,14 @@ def test_every_start_of_the_demo_prints_a_command_that_gets_the_same_prediction(
 
 def test_the_loan_book_follows_its_seed():
     assert loan_book(50, seed=1) == loan_book(50, seed=1) != loan_book(50, seed=2)
+
+
+def test_the_loan_book_command_prints_the_demos_table_or_a_riskier_one():
+    def printed(*options):
+        return CliRunner().invoke(main, ["loan-book", *options]).stdout_bytes
+
+    assert printed() == write_csv(loan_book())
+    assert printed("--downturn").count(b",1\r\n") > 1.3 * printed().count(b",1\r\n")
 
 
 def test_the_loan_books_risk_follows_the_bureau_score_and_its_special_code():

@@ -44,7 +44,9 @@ class JobSchema(Schema):
     status = fields.String(required=True, validate=validate.OneOf(records.STATUSES))
     progress = fields.Float(required=True, validate=validate.Range(0, 1))
     stage = fields.String(allow_none=True, metadata=about("What a running job is doing."))
-    version = fields.Integer(allow_none=True, metadata=about("The version that the job made."))
+    version = fields.Integer(
+        allow_none=True, metadata=about("The version that the job made, or scores with.")
+    )
     error = fields.String(allow_none=True, metadata=about("Why the job failed."))
     attempt = fields.Integer(required=True, metadata=about("How often the job has been started."))
     author = fields.String(required=True)

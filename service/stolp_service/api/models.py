@@ -15,7 +15,10 @@ blueprint = Blueprint("models", __name__, url_prefix="/v1/models", description="
 
 
 class ModelRequest(Schema):
-    description = text(MAX_DESCRIPTION, load_default="")
+    description = text(MAX_DESCRIPTION)
+    requires_approval = fields.Boolean(
+        truthy={True}, falsy={False}, metadata=about("The champion must be approved by a second key.")
+    )
 
 
 class ModelEdit(Schema):
@@ -25,6 +28,7 @@ class ModelEdit(Schema):
 class ModelSchema(Schema):
     name = fields.String(required=True)
     description = fields.String(required=True)
+    requires_approval = fields.Boolean(required=True)
     latest_version = fields.Function(
         lambda model: model.last_version or None, allow_none=True, metadata={"type": "integer"}
     )
@@ -74,11 +78,15 @@ def get_model(name: str) -> RegisteredModel:
 
 @blueprint.put("/<name>")
 @requires(Role.ADMIN)
-@blueprint.arguments(ModelRequest, example={"description": "Unsecured personal loans"})
+@blueprint.arguments(ModelRequest, example={"description": "Personal loans", "requires_approval": True})
 @blueprint.response(200, ModelSchema)
+@blueprint.alt_response(409, "CONFLICT")
 def put_model(body: Json, name: str) -> RegisteredModel:
-    """Set up a model, before or after its first training."""
-    return registry.describe_model(database(), name, body["description"], caller(), create=True)
+    """Set up a model, before or after its first training.
+
+    A field that is left out keeps its value. Approval cannot be required while the champion lacks it.
+    """
+    return registry.set_up_model(database(), name, caller(), **body)
 
 
 @blueprint.patch("/<name>")
@@ -87,7 +95,7 @@ def put_model(body: Json, name: str) -> RegisteredModel:
 @blueprint.response(200, ModelSchema)
 def edit_model(body: Json, name: str) -> RegisteredModel:
     """Edit a model's description."""
-    return registry.describe_model(database(), name, body["description"], caller(), create=False)
+    return registry.describe_model(database(), name, body["description"], caller())
 
 
 @blueprint.get("/<name>/events")
@@ -107,7 +115,8 @@ def list_events(paging: Json, name: str) -> Listing[Event]:
 def set_alias(body: Json, name: str, alias: str) -> Alias:
     """Point an alias at a version.
 
-    Once this has answered, no worker scores with the alias's former version.
+    Once this has answered, no worker scores with the alias's former version. If the model requires
+    approval, `champion` takes only an approved version.
     """
     return registry.set_alias(database(), name, alias, body["version"], caller())
 

@@ -4,7 +4,7 @@ from flask import Response, jsonify, url_for
 from marshmallow import Schema, fields, validate
 
 from stolp_core.methods.protocol import Page
-from stolp_service import registry
+from stolp_service import evaluation, registry
 from stolp_service.api import bodies, examples
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database, model_cache
@@ -42,6 +42,8 @@ class VersionSchema(Schema):
     positive_class = fields.Raw(allow_none=True, attribute="details.positive_class")
     target = fields.String(allow_none=True, attribute="details.target")
     id_column = fields.String(allow_none=True, attribute="details.id_column")
+    weight_column = fields.String(allow_none=True, attribute="details.weight_column")
+    protected = fields.List(fields.String(), attribute="details.protected")
     scale = fields.String(attribute="details.scale")
     rows = fields.Integer(attribute="details.rows")
     seed = fields.Integer(attribute="details.seed")
@@ -52,6 +54,8 @@ class VersionSchema(Schema):
     lineage = fields.Dict(metadata=about("The data and code that it came from."))
     author = fields.String()
     created_at = fields.DateTime()
+    approved_by = fields.String(allow_none=True, metadata=about("The name of the key that signed it off."))
+    approved_at = fields.DateTime(allow_none=True)
     archived_at = fields.DateTime(allow_none=True)
 
 
@@ -92,13 +96,18 @@ STRUCTURE = {
 }
 
 
+def _shown(version: Version) -> Version:
+    return evaluation.restated(database(), version)
+
+
 @blueprint.get("/versions")
 @requires(Role.MODELLER)
 @blueprint.arguments(Paging, location="query")
 @blueprint.response(200, list_of(VersionSchema))
 def list_versions(paging: Json, name: str) -> Listing[Version]:
     """List a model's versions, newest first."""
-    return registry.list_versions(database(), name, **paging)
+    found = registry.list_versions(database(), name, **paging)
+    return Listing([*map(_shown, found.items)], found.total)
 
 
 @blueprint.get("/versions/<ref>")
@@ -110,7 +119,7 @@ def get_version(name: str, ref: str) -> Version | Response:
     A scorer's key gets only the classes, and the names and types of the input columns.
     """
     version = registry.get_version(database(), name, ref)
-    return version if caller().role.covers(Role.MODELLER) else jsonify(INPUTS.dump(version))
+    return _shown(version) if caller().role.covers(Role.MODELLER) else jsonify(INPUTS.dump(version))
 
 
 @blueprint.patch("/versions/<ref>")
@@ -119,7 +128,7 @@ def get_version(name: str, ref: str) -> Version | Response:
 @blueprint.response(200, VersionSchema)
 def edit_version(body: Json, name: str, ref: str) -> Version:
     """Edit a version's description and tags."""
-    return registry.edit_version(database(), name, ref, caller(), **body)
+    return _shown(registry.edit_version(database(), name, ref, caller(), **body))
 
 
 @blueprint.get("/versions/<ref>/structure")
@@ -132,6 +141,18 @@ def get_structure(query: Json, name: str, ref: str) -> Response:
     return jsonify(model_cache().get(version.id).structure(Page(**query)))
 
 
+@blueprint.post("/versions/<ref>/approve")
+@requires(Role.ADMIN)
+@blueprint.response(200, VersionSchema)
+@blueprint.alt_response(409, "CONFLICT")
+def approve_version(name: str, ref: str) -> Version:
+    """Sign a version off.
+
+    The key that trained or imported it gets 403. Approval moves no alias.
+    """
+    return _shown(registry.approve_version(database(), name, ref, caller()))
+
+
 @blueprint.post("/versions/<ref>/archive")
 @requires(Role.ADMIN)
 @blueprint.response(200, VersionSchema)
@@ -141,7 +162,7 @@ def archive_version(name: str, ref: str) -> Version:
 
     It can still be read and exported. Refused while an alias points at it.
     """
-    return registry.archive_version(database(), name, ref, caller())
+    return _shown(registry.archive_version(database(), name, ref, caller()))
 
 
 @blueprint.get("/versions/<ref>/export")
@@ -164,4 +185,4 @@ def import_version(name: str) -> tuple[Version, Json]:
     """Store an exported file as the model's next version."""
     data, _ = bodies.read_file(bodies.MAX_UPLOAD_BYTES)
     version = registry.import_version(database(), name, data, caller())
-    return version, {"Location": url_for(".get_version", name=name, ref=version.number)}
+    return _shown(version), {"Location": url_for(".get_version", name=name, ref=version.number)}

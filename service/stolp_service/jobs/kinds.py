@@ -16,7 +16,7 @@ from stolp_core.training import Progress, train
 from stolp_service import datasets, registry
 from stolp_service.database import Database
 from stolp_service.errors import Refused
-from stolp_service.jobs import attempts, records, training
+from stolp_service.jobs import attempts, records, results, scoring, training
 from stolp_service.jobs.attempts import Attempt
 from stolp_service.keys import Author
 from stolp_service.schema import Job
@@ -48,7 +48,12 @@ def _train(database: Database, job: Job, progress: Progress) -> Store:
     return store
 
 
-KINDS: dict[str, Callable[[Database, Job, Progress], Store]] = {training.KIND: _train}
+def _score(database: Database, job: Job, progress: Progress) -> Store:
+    scoring.run(database, job, progress)
+    return lambda _session, _finished: None  # the job's success is what makes its chunks a result
+
+
+KINDS: dict[str, Callable[[Database, Job, Progress], Store]] = {training.KIND: _train, scoring.KIND: _score}
 
 
 def warm_up() -> None:
@@ -60,6 +65,7 @@ def perform(database: Database, attempt: Attempt, progress: Progress) -> None:
     """Do a claimed job. Its result and its success are committed together, and only if it is still ours."""
     try:
         job = records.get(database, attempt.job)
+        job.attempt = attempt.number  # the record may have moved on to another attempt
         store = KINDS[job.kind](database, job, progress)
         with database.write() as session:
             if finished := attempts.succeed(session, attempt):
@@ -73,3 +79,4 @@ def perform(database: Database, attempt: Attempt, progress: Progress) -> None:
         log.exception("job failed", job=attempt.job)
         cause = f"The job met an unexpected {type(error).__name__}. The worker's log has the trace."
         attempts.fail(database, attempt, cause)
+    results.remove_abandoned(database)

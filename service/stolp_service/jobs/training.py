@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from stolp_core.errors import Fault, refusal, refuse_any
+from stolp_core.errors import Fault, refuse_any
 from stolp_core.methods import TRAINERS
 from stolp_core.roles import Roles
 from stolp_core.task import Task, prepare
 from stolp_service import datasets, registry
 from stolp_service.database import Database
-from stolp_service.errors import NotFound
 from stolp_service.jobs import records
 from stolp_service.keys import Author
 from stolp_service.schema import Job, Json
@@ -33,11 +32,8 @@ def task_of(database: Database, job: Job) -> Task:
     method = TRAINERS[request["method"]]
     params = method.params(**request["params"])
     roles = msgspec.convert(request, Roles)
-    try:
-        columns = datasets.get(database, request["dataset"]).columns
-        table = datasets.load(database, request["dataset"])
-    except NotFound as error:
-        raise refusal(str(error), "dataset") from None
+    columns = datasets.named(database, request["dataset"]).columns
+    table = datasets.load(database, request["dataset"])
     refuse_any(_faults_in_use(columns, roles.resolve(table)))
     return prepare(table, roles, method, params, registry.champion_positive_class(database, job.model))
 

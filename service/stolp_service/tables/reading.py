@@ -53,6 +53,15 @@ def read_rows(body: bytes, media_type: str | None, model: Model) -> Table:
     return Table({name: series.get(name, blank) for name in sheet.names})
 
 
+def read_texts(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Table:
+    """Those of the wanted columns that the file has, as texts, so that an id stays as it was written."""
+    from stolp_service.tables.series import read_series
+
+    sheet = _sheet(body, media_type, wanted)
+    names = Lookup((name, name) for name in sheet.names)
+    return Table({name: read_series(sheet, name, "category") for name in map(names.get, wanted) if name})
+
+
 def _sheet(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Sheet:
     from stolp_service.tables import delimited, structured
 

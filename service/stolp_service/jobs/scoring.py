@@ -1,0 +1,89 @@
+"""Scoring a whole data set. The answers are written as they are made, so only a slice is ever in memory.
+
+The result is a file beside the job, and no part of the decision log: a back-test is not a decision, and
+would blur the drift of real traffic. The job's record says who asked, and with which version and policy.
+"""
+
+import csv
+import io
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from stolp_core.errors import InputError
+from stolp_core.table import Numbers, Series, Table, Texts
+from stolp_service import answers, datasets, policies, registry
+from stolp_service.database import Database
+from stolp_service.errors import Conflict
+from stolp_service.jobs import records, results
+from stolp_service.keys import Author
+from stolp_service.model_cache import ModelCache
+from stolp_service.schema import Job
+
+KIND = "score"
+SLICE_ROWS = 5_000
+
+
+def submit(
+    database: Database,
+    models: ModelCache,
+    name: str,
+    author: Author,
+    dataset: str,
+    version: int | str,
+    explain: bool,
+) -> Job:
+    """Queue the scoring, with the version and the policy of this moment."""
+    with database.read() as session:
+        found = registry.resolve(session, name, str(version))
+        policy, _ = policies.current(session, name)
+    if found.archived_at:
+        raise Conflict(f"Version {found.number} is archived and gives no predictions.")
+    header = Table({one["name"]: Numbers(np.empty(0)) for one in datasets.named(database, dataset).columns})
+    models.get(found.id).columns.encode_table(header)  # refuses an absent feature now
+    request = {"dataset": dataset, "policy": policy, "explain": explain}
+    job = Job(
+        kind=KIND,
+        model=name,
+        version=found.number,
+        request=request,
+        author=author.name,
+        author_key_id=author.key_id,
+    )
+    return records.submit(database, job)
+
+
+def run(database: Database, job: Job, progress: Callable[[float, str], None]) -> None:
+    """Write the result of this attempt. It is visible only once the job has succeeded."""
+    progress(0.0, "reading")
+    model = ModelCache(database).get(registry.get_version(database, job.model, str(job.version)).id)
+    policy = policies.numbered(database, job.model, job.request["policy"])
+    table = datasets.load(database, job.request["dataset"])
+    for position, start in enumerate(range(0, len(table), SLICE_ROWS)):
+        progress(start / len(table), "scoring")
+        rows = Table({name: _slice(series, start) for name, series in table.series.items()})
+        try:
+            cells = model.columns.encode_table(rows)
+        except InputError as error:
+            faults = (replace(fault, row=fault.row and fault.row + start) for fault in error.faults)
+            raise InputError(*faults) from None
+        ids, explain = model.ids_of_table(rows), job.request["explain"]
+        found = answers.answer(model, cells, ids, policy, explain=explain, confidential=False)
+        text = answers.as_csv(model, found)
+        results.append(database, job, position, _without_header(text) if position else text)
+
+
+def _without_header(text: bytes) -> bytes:
+    lines = io.StringIO(text.decode(), newline="")
+    next(csv.reader(lines))  # a column's name may hold a line break
+    return lines.read().encode()
+
+
+def _slice(series: Series, start: int) -> Series:
+    rows = slice(start, start + SLICE_ROWS)
+    if isinstance(series, Numbers):
+        return replace(series, values=series.values[rows])
+    # An id column has a level for each row, and every slice would walk them all.
+    used, codes = np.unique(np.append(series.codes[rows], -1), return_inverse=True)
+    return Texts(codes[:-1] - 1, tuple(series.levels[code] for code in used[1:]), series.kind)

@@ -1,0 +1,70 @@
+"""Counting logged decisions into the daily tallies, each exactly once.
+
+Rows are binned outside any transaction. One short transaction then adds the counts and flags the entries,
+unless another process has flagged some first. A flag is needed because requests do not commit in order.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+
+from sqlalchemy import func, select, update
+
+from stolp_core.model import Model, Predictions
+from stolp_service import registry
+from stolp_service.database import Database
+from stolp_service.decisions import request_ids
+from stolp_service.decisions.entries import Entry, probabilities
+from stolp_service.errors import Unavailable
+from stolp_service.model_cache import ModelCache
+from stolp_service.monitoring import tallies, traffic
+from stolp_service.monitoring.tallies import Counts
+from stolp_service.schema import UNCOUNTED, Decision
+
+STEP_REQUESTS = 2_000  # at most so many are flagged in one transaction, which scoring on SQLite waits for
+
+
+def catch_up(database: Database, models: ModelCache | None = None, only: str | None = None) -> None:
+    """Count all that was logged before this call, for every model or `only` one. Later traffic may wait."""
+    models = models or ModelCache(database)
+    with database.read() as session:
+        last = session.scalar(select(func.max(Decision.request_id)).where(UNCOUNTED))
+    after = ""
+    while last and after < last:
+        waiting = traffic.HEADINGS.where(UNCOUNTED, Decision.request_id > after)
+        with database.read() as session:
+            headings = session.execute(waiting.order_by(Decision.request_id).limit(STEP_REQUESTS)).all()
+        groups: dict[tuple[str, int, date], list[tuple[str, int]]] = defaultdict(list)
+        for request_id, rows, name, version in headings:
+            if only in (None, name):  # in SQL, this would make SQLite walk all of the model's entries
+                groups[name, version, request_ids.moment_of(request_id).date()].append((request_id, rows))
+        if all(_count_day(database, models, *key, sizes) for key, sizes in groups.items()):
+            after = headings[-1].request_id if headings else last
+
+
+def _count_day(
+    database: Database, models: ModelCache, name: str, version: int, day: date, sizes: list[tuple[str, int]]
+) -> bool:
+    """Count one version's entries of one day. False means that some of them were taken meanwhile."""
+    with database.read() as session:
+        version_id = registry.resolve(session, name, str(version)).id
+    with suppress(Unavailable):  # a version that cannot be loaded must not hold up the others
+        model = models.get(version_id)
+        for entries in filter(None, traffic.pieces(database, sizes)):
+            counts = _binned(model, entries)
+            these = Decision.request_id.in_([entry.request_id for entry in entries])
+            with tallies.exclusive(database) as session:
+                if any(session.scalars(select(Decision.counted).where(these))):
+                    return False
+                session.connection().execute(update(Decision).where(these).values(counted=True))
+                tallies.add(session, name, version, day, counts)
+    return True
+
+
+def _binned(model: Model, entries: Sequence[Entry]) -> Counts:
+    cells = model.columns.encode_records([record for entry in entries for record in entry.records(model)])
+    if model.positive_class is None:
+        return Counts(model.drift.count(cells, model.predict(cells)))
+    logged = probabilities([brief for entry in entries for brief in entry.briefs()])
+    return Counts(model.drift.count(cells, Predictions([], None, logged, None, None)))
