@@ -628,16 +628,18 @@ paths:
   /v1/models/{name}/predict:
     post:
       parameters:
-      - in: query
-        name: version
-        description: A version's number or an alias.
+      - in: header
+        name: Idempotency-Key
+        description: The same API key, sending it again with the same request, gets the first answer.
         schema:
           type: string
-          default: champion
-        required: false
+          minLength: 1
+          maxLength: 255
       responses:
         '422':
           $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         '409':
           $ref: '#/components/responses/CONFLICT'
         '200':
@@ -673,7 +675,8 @@ paths:
       summary: Score rows.
       description: |-
         Send JSON records or a file; `Accept: text/csv` gives CSV back. A row gets the same answer alone or in
-        a batch. The header `X-Model-Version` names the version that answered.
+        a batch. The header `X-Model-Version` names the version that answered. The answer is in the decision log
+        before it is sent.
       tags:
       - predictions
       requestBody:
@@ -705,6 +708,499 @@ paths:
               - file
       x-role: scorer
       operationId: predict
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/score:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: c47a9e2b51d04f7c8e6b0a3d9f125e70
+                kind: score
+                model: loans
+                status: queued
+                progress: 0.0
+                stage: null
+                version: 3
+                error: null
+                attempt: 0
+                author: admin
+                created_at: '2026-03-02T09:31:00+00:00'
+                started_at: null
+                finished_at: null
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ScoreRequest'
+            example:
+              dataset: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+              version: champion
+      summary: Score a data set as a job.
+      description: The version and the policy are those of this moment. The answers are not written to the decision
+        log.
+      tags:
+      - batches
+      x-role: modeller
+      operationId: score_dataset
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/jobs/{id}/result:
+    get:
+      responses:
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema:
+                type: string
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Download a scoring job's answers.
+      description: The CSV is that of predict, with one line for each of the data set's rows, in their order.
+      tags:
+      - batches
+      x-role: modeller
+      operationId: get_result
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    delete:
+      responses:
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Delete a scoring job's answers.
+      tags:
+      - batches
+      x-role: modeller
+      operationId: delete_result
+  /v1/models/{name}/policy:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Policy'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Show the policy in force.
+      tags:
+      - policies
+      x-role: modeller
+      operationId: get_policy
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    put:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Policy'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PolicyRequest'
+            example:
+              approve_at: 600
+              decline_below: 560
+              reasons:
+                income:
+                  code: R01
+                  text: Income too low for the amount
+      summary: Put a policy in force, at once on every worker.
+      description: It replaces the whole former one, so `{}` lifts the cut-offs. 409 if the champion has no positive
+        class.
+      tags:
+      - policies
+      x-role: admin
+      operationId: put_policy
+  /v1/models/{name}/policies:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PolicyList'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: List every policy that the model has had, newest first.
+      tags:
+      - policies
+      x-role: modeller
+      operationId: list_policies
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/decisions:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: offset
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: model
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 100
+        required: false
+      - in: query
+        name: id
+        description: A value of the model's id column.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: since
+        description: From this time on; UTC by default.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: until
+        description: Before this time.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DecisionList'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Search the log, newest first.
+      description: |-
+        With `id`, each item holds that applicant's rows only. Without it, a request of several rows is listed
+        without them.
+      tags:
+      - decisions
+      x-role: admin
+      operationId: list_decisions
+    delete:
+      parameters:
+      - in: query
+        name: model
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 100
+        required: true
+      - in: query
+        name: id
+        description: A value of the model's id column.
+        schema:
+          type: string
+        required: true
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Erased'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Erase one applicant's logged rows and outcomes, for good.
+      description: The other rows of a batch stay. The model gets an event, which does not hold the id.
+      tags:
+      - decisions
+      x-role: admin
+      operationId: erase_applicant
+  /v1/decisions/{request_id}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Decision'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Show a logged request with its answer.
+      tags:
+      - decisions
+      x-role: admin
+      operationId: get_decision
+    parameters:
+    - in: path
+      name: request_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/decisions/{request_id}/replay:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Replay'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Score a logged request again, with the version and the policy of that day.
+      tags:
+      - decisions
+      x-role: admin
+      operationId: replay_decision
+    parameters:
+    - in: path
+      name: request_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/outcomes:
+    post:
+      responses:
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OutcomeReceipt'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Report how logged applicants turned out.
+      description: |-
+        Send JSON records or a file, with the model's id column and target, or with `id` and `outcome`. It is safe
+        to send an outcome again, and a different one replaces it.
+      tags:
+      - monitoring
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Outcomes'
+            example:
+              records:
+              - id: A-17
+                outcome: 1
+          text/csv:
+            schema:
+              type: string
+            example: |
+              application,default
+              A-17,1
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+              required:
+              - file
+      x-role: scorer
+      operationId: report_outcomes
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/monitoring:
+    get:
+      parameters:
+      - in: query
+        name: version
+        description: A version's number or an alias.
+        schema:
+          type: string
+          default: champion
+        required: false
+      - in: query
+        name: period
+        schema:
+          type: string
+          default: week
+          enum:
+          - day
+          - week
+          - month
+        required: false
+      - in: query
+        name: since
+        description: From this day on, in UTC.
+        schema:
+          type: string
+          format: date
+        required: false
+      - in: query
+        name: until
+        description: Before this day.
+        schema:
+          type: string
+          format: date
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Monitoring'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Show a version's drift and live performance, in all and by period.
+      description: Every decision answered before this request is counted. An outcome counts in the period of its
+        decision.
+      tags:
+      - monitoring
+      x-role: modeller
+      operationId: get_monitoring
     parameters:
     - in: path
       name: name
@@ -782,6 +1278,8 @@ paths:
       responses:
         '422':
           $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
@@ -801,8 +1299,11 @@ paths:
             schema:
               $ref: '#/components/schemas/ModelRequest'
             example:
-              description: Unsecured personal loans
+              description: Personal loans
+              requires_approval: true
       summary: Set up a model, before or after its first training.
+      description: A field that is left out keeps its value. Approval cannot be required while the champion lacks
+        it.
       tags:
       - models
       x-role: admin
@@ -914,7 +1415,9 @@ paths:
             example:
               version: 3
       summary: Point an alias at a version.
-      description: Once this has answered, no worker scores with the alias's former version.
+      description: |-
+        Once this has answered, no worker scores with the alias's former version. If the model requires
+        approval, `champion` takes only an approved version.
       tags:
       - models
       x-role: admin
@@ -1144,6 +1647,42 @@ paths:
       schema:
         type: string
         minLength: 1
+  /v1/models/{name}/versions/{ref}/approve:
+    post:
+      responses:
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Version'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Sign a version off.
+      description: The key that trained or imported it gets 403. Approval moves no alias.
+      tags:
+      - versions
+      x-role: admin
+      operationId: approve_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/models/{name}/versions/{ref}/archive:
     post:
       responses:
@@ -1250,6 +1789,124 @@ paths:
               - file
       x-role: admin
       operationId: import_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/versions/{ref}/evaluate:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Evaluation'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EvaluateRequest'
+            example:
+              dataset: 6f1c0e0a8d6b4c0f9a3e5b7d2c4f6a81
+      summary: Make the validation report on another data set.
+      tags:
+      - evaluation
+      x-role: modeller
+      operationId: evaluate_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/compare:
+    get:
+      parameters:
+      - in: query
+        name: champion
+        description: A number or an alias.
+        schema:
+          type: string
+          default: champion
+        required: false
+      - in: query
+        name: challenger
+        description: A number or an alias.
+        schema:
+          type: string
+          default: challenger
+        required: false
+      - in: query
+        name: dataset
+        description: The rows to compare on. Without it, logged traffic.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: since
+        description: Traffic from this time on.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: until
+        description: Traffic before this time.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: limit
+        description: How many of the latest logged rows to read; 10,000 by default.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Comparison'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
+        '401':
+          $ref: '#/components/responses/UNAUTHORIZED'
+        '403':
+          $ref: '#/components/responses/FORBIDDEN'
+      summary: Set two versions side by side, with the swap set.
+      description: Both score the same rows, of a data set or of logged traffic, under the policy in force.
+      tags:
+      - evaluation
+      x-role: modeller
+      operationId: compare_versions
     parameters:
     - in: path
       name: name
@@ -1419,10 +2076,20 @@ tags:
   description: Work in the background.
 - name: predictions
   description: Scoring.
+- name: batches
+  description: Scoring a whole data set.
+- name: policies
+  description: From points to decisions and reasons.
+- name: decisions
+  description: The decision log.
+- name: monitoring
+  description: Drift and live performance.
 - name: models
   description: Names in the registry.
 - name: versions
   description: Fitted models.
+- name: evaluation
+  description: Versions on other rows.
 - name: keys
   description: API keys and their roles.
 - name: operations
@@ -1763,7 +2430,7 @@ components:
           type:
           - integer
           - 'null'
-          description: The version that the job made.
+          description: The version that the job made, or scores with.
         error:
           type:
           - string
@@ -2348,6 +3015,38 @@ components:
       required:
       - records
       additionalProperties: false
+    Reason:
+      type: object
+      properties:
+        feature:
+          type:
+          - string
+          - 'null'
+          description: Null if the cut-off alone is the cause.
+        code:
+          type: string
+        text:
+          type: string
+        points:
+          type: number
+          description: What this feature cost the applicant.
+      required:
+      - code
+      - points
+      - text
+      additionalProperties: false
+    Contribution:
+      type: object
+      properties:
+        feature:
+          type: string
+        contribution:
+          type: number
+          description: To the log-odds of the positive class.
+      required:
+      - contribution
+      - feature
+      additionalProperties: false
     Prediction:
       type: object
       properties:
@@ -2366,6 +3065,12 @@ components:
         points:
           type: integer
           description: 'A credit score: more points, less risk.'
+        decision:
+          type: string
+          enum:
+          - approve
+          - refer
+          - decline
         similarity:
           type: number
           description: To the row's cluster; clusterings only.
@@ -2376,6 +3081,22 @@ components:
           type: array
           items:
             type: string
+        reasons:
+          type: array
+          description: With refer, decline or `explain`.
+          items:
+            $ref: '#/components/schemas/Reason'
+        baseline:
+          type: number
+          description: With `contributions`, it adds up to the log-odds.
+        contributions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Contribution'
+        evidence:
+          type: object
+          description: The method's own account of the answer.
+          additionalProperties: {}
       required:
       - label
       additionalProperties: false
@@ -2386,6 +3107,9 @@ components:
           type: string
         version:
           type: integer
+        policy:
+          type: integer
+          description: The number of the policy in force, if there is one.
         request_id:
           type: string
         classes:
@@ -2402,6 +3126,391 @@ components:
       - request_id
       - version
       additionalProperties: false
+    ScoreRequest:
+      type: object
+      properties:
+        dataset:
+          type: string
+          description: The id of an uploaded table.
+        version:
+          default: champion
+          description: A version's number or an alias.
+          type:
+          - integer
+          - string
+        explain:
+          type: boolean
+          default: false
+          description: Explain every row, as predict does.
+      required:
+      - dataset
+      additionalProperties: false
+    PointsScale:
+      type: object
+      properties:
+        base_points:
+          type: number
+          description: The points at `base_goods_per_bad`.
+        base_goods_per_bad:
+          type: number
+        pdo:
+          type: number
+          description: The points that double the odds.
+      additionalProperties: false
+    ReasonText:
+      type: object
+      properties:
+        code:
+          type:
+          - string
+          - 'null'
+        text:
+          type:
+          - string
+          - 'null'
+        blank:
+          type:
+          - string
+          - 'null'
+          description: The text for a blank value.
+        special:
+          type:
+          - string
+          - 'null'
+          description: The text for a special code.
+        unseen:
+          type:
+          - string
+          - 'null'
+          description: The text for a category not seen in training.
+      additionalProperties: false
+    Policy:
+      type: object
+      properties:
+        model:
+          type: string
+        policy:
+          type:
+          - integer
+          - 'null'
+          description: Null until one is set.
+        approve_at:
+          type:
+          - number
+          - 'null'
+        decline_below:
+          type:
+          - number
+          - 'null'
+        points:
+          $ref: '#/components/schemas/PointsScale'
+        reasons:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/ReasonText'
+        author:
+          type:
+          - string
+          - 'null'
+        author_key_id:
+          type:
+          - string
+          - 'null'
+        created_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - model
+      additionalProperties: false
+    PolicyRequest:
+      type: object
+      properties:
+        approve_at:
+          type:
+          - number
+          - 'null'
+          description: Approve from these points up.
+        decline_below:
+          type:
+          - number
+          - 'null'
+          description: One cut-off alone serves as both.
+        points:
+          $ref: '#/components/schemas/PointsScale'
+        reasons:
+          type: object
+          description: By feature.
+          additionalProperties:
+            $ref: '#/components/schemas/ReasonText'
+      additionalProperties: false
+    PolicyList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Policy'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
+    Decision:
+      type: object
+      properties:
+        request_id:
+          type: string
+        model:
+          type: string
+        version:
+          type: integer
+        policy:
+          type:
+          - integer
+          - 'null'
+          description: The number of the policy then in force.
+        predictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prediction'
+        author:
+          type: string
+          description: The name of the key.
+        author_key_id:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        rows:
+          type: integer
+        erased:
+          type: integer
+          description: Rows erased since, and not among `rows`.
+        classes:
+          type: array
+          items: {}
+        records:
+          type: array
+          description: The id and the model's columns, as they were sent.
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - author
+      - author_key_id
+      - created_at
+      - erased
+      - model
+      - request_id
+      - rows
+      - version
+      additionalProperties: false
+    DecisionList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Decision'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
+    Erased:
+      type: object
+      properties:
+        requests:
+          type: integer
+          description: Logged requests that held the applicant.
+        rows:
+          type: integer
+        outcomes:
+          type: integer
+      required:
+      - outcomes
+      - requests
+      - rows
+      additionalProperties: false
+    Difference:
+      type: object
+      properties:
+        row:
+          type: integer
+        field:
+          type: string
+        logged: {}
+        replayed: {}
+      required:
+      - field
+      - row
+      additionalProperties: false
+    Replay:
+      type: object
+      properties:
+        request_id:
+          type: string
+        model:
+          type: string
+        version:
+          type: integer
+        policy:
+          type:
+          - integer
+          - 'null'
+          description: The number of the policy then in force.
+        predictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prediction'
+        identical:
+          type: boolean
+        differences:
+          type: array
+          items:
+            $ref: '#/components/schemas/Difference'
+      required:
+      - differences
+      - identical
+      - model
+      - request_id
+      - version
+      additionalProperties: false
+    Outcomes:
+      type: object
+      properties:
+        records:
+          type: array
+          description: Each with an id and an outcome.
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - records
+      additionalProperties: false
+    OutcomeReceipt:
+      type: object
+      properties:
+        recorded:
+          type: integer
+          description: Ids whose outcome is new.
+        corrected:
+          type: integer
+          description: Ids whose earlier outcome was replaced.
+        unchanged:
+          type: integer
+        blank:
+          type: integer
+          description: Rows with no outcome, which change nothing.
+        not_found:
+          type: array
+          description: Ids with no logged decision.
+          items: {}
+      required:
+      - blank
+      - corrected
+      - not_found
+      - recorded
+      - unchanged
+      additionalProperties: false
+    Drift:
+      type: object
+      properties:
+        name:
+          type: string
+        psi:
+          type:
+          - number
+          - 'null'
+          description: The population stability index.
+        status:
+          type:
+          - string
+          - 'null'
+          description: '`stable`; from 0.10 `moderate`; from 0.25 `major`.'
+        noise:
+          type:
+          - number
+          - 'null'
+          description: The index that chance alone gives for so many rows.
+        bins:
+          type: array
+          description: Shares then and now; for the whole span only.
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - name
+      additionalProperties: false
+    Period:
+      type: object
+      properties:
+        rows:
+          type: integer
+        score:
+          $ref: '#/components/schemas/Drift'
+        features:
+          type: array
+          items:
+            $ref: '#/components/schemas/Drift'
+        outcomes:
+          type:
+          - object
+          - 'null'
+          description: Live Gini and calibration, where they are known.
+          additionalProperties: {}
+        start:
+          type: string
+          format: date
+      required:
+      - features
+      - rows
+      - score
+      - start
+      additionalProperties: false
+    Monitoring:
+      type: object
+      properties:
+        rows:
+          type: integer
+        score:
+          $ref: '#/components/schemas/Drift'
+        features:
+          type: array
+          items:
+            $ref: '#/components/schemas/Drift'
+        outcomes:
+          type:
+          - object
+          - 'null'
+          description: Live Gini and calibration, where they are known.
+          additionalProperties: {}
+        model:
+          type: string
+        version:
+          type: integer
+        period:
+          type: string
+        periods:
+          type: array
+          description: Oldest first.
+          items:
+            $ref: '#/components/schemas/Period'
+      required:
+      - features
+      - model
+      - period
+      - periods
+      - rows
+      - score
+      - version
+      additionalProperties: false
     Model:
       type: object
       properties:
@@ -2409,6 +3518,8 @@ components:
           type: string
         description:
           type: string
+        requires_approval:
+          type: boolean
         latest_version:
           readOnly: true
           type:
@@ -2428,6 +3539,7 @@ components:
       - created_at
       - description
       - name
+      - requires_approval
       additionalProperties: false
     ModelList:
       type: object
@@ -2448,9 +3560,11 @@ components:
       properties:
         description:
           type: string
-          default: ''
           minLength: 0
           maxLength: 10000
+        requires_approval:
+          type: boolean
+          description: The champion must be approved by a second key.
       additionalProperties: false
     ModelEdit:
       type: object
@@ -2591,6 +3705,14 @@ components:
           type:
           - string
           - 'null'
+        weight_column:
+          type:
+          - string
+          - 'null'
+        protected:
+          type: array
+          items:
+            type: string
         scale:
           type: string
         rows:
@@ -2621,6 +3743,16 @@ components:
           type: string
         created_at:
           type: string
+          format: date-time
+        approved_by:
+          type:
+          - string
+          - 'null'
+          description: The name of the key that signed it off.
+        approved_at:
+          type:
+          - string
+          - 'null'
           format: date-time
         archived_at:
           type:
@@ -2664,6 +3796,100 @@ components:
             - 'null'
             minLength: 0
             maxLength: 1000
+      additionalProperties: false
+    EvaluateRequest:
+      type: object
+      properties:
+        dataset:
+          type: string
+          description: A table with the version's features and target.
+      required:
+      - dataset
+      additionalProperties: false
+    Evaluation:
+      type: object
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        dataset:
+          type: string
+        metrics:
+          type: object
+          description: The same report as a version's `metrics`.
+          additionalProperties: {}
+      required:
+      - dataset
+      - metrics
+      - model
+      - version
+      additionalProperties: false
+    Contender:
+      type: object
+      properties:
+        version:
+          type: integer
+        metrics:
+          type:
+          - object
+          - 'null'
+          description: On the rows with an outcome.
+          additionalProperties: {}
+        approval_rate:
+          type: number
+        bad_rate:
+          type:
+          - number
+          - 'null'
+          description: Among the approved.
+      required:
+      - version
+      additionalProperties: false
+    Comparison:
+      type: object
+      properties:
+        model:
+          type: string
+        policy:
+          type:
+          - integer
+          - 'null'
+          description: The policy that both versions decided by.
+        dataset:
+          type:
+          - string
+          - 'null'
+        rows:
+          type: integer
+        skipped:
+          type: integer
+          description: Logged rows that lack a column, or a table's with no outcome.
+        outcomes:
+          type: integer
+          description: The rows whose outcome is known.
+        agreement:
+          type: number
+          description: The share of rows with the same label.
+        champion:
+          $ref: '#/components/schemas/Contender'
+        challenger:
+          $ref: '#/components/schemas/Contender'
+        swap_set:
+          type:
+          - object
+          - 'null'
+          description: '`swap_in`: declined by the champion, approved by the challenger; `swap_out`; `moves`.'
+          additionalProperties: {}
+        note:
+          type: string
+      required:
+      - agreement
+      - challenger
+      - champion
+      - model
+      - outcomes
+      - rows
       additionalProperties: false
     KeyRequest:
       type: object

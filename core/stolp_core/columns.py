@@ -122,7 +122,7 @@ class Columns:
 
     def encode_table(self, table: Table) -> Matrix:
         """Cells of shape (rows, columns)."""
-        keys = self._keys(table.series)
+        keys = self.keys_in(table.series)
         refuse_any(self._absences(keys, table.series))
         cells = np.empty((len(table), len(self)))
         faults: list[Fault] = []
@@ -157,7 +157,7 @@ class Columns:
     def _names(self) -> dict[str, None]:
         return dict.fromkeys(column.name for column in self.all)
 
-    def _keys(self, given: Mapping[str, object]) -> list[str | None]:
+    def keys_in(self, given: Mapping[str, object]) -> list[str | None]:
         """The key that holds each feature, or None. One feature's exact name serves no other."""
         if self._names.keys() <= given.keys():
             return list(self._names)
@@ -178,7 +178,7 @@ class Columns:
 
     def _fill(self, cells: Matrix, records: Sequence[Mapping[str, object]]) -> Iterator[Fault]:
         for row, record in enumerate(records):
-            keys = self._keys(record)
+            keys = self.keys_in(record)
             if None in keys:
                 yield from self._absences(keys, record, row + 1)
             for place, (column, key) in enumerate(zip(self.all, keys, strict=True)):

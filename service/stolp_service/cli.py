@@ -39,6 +39,11 @@ job_seconds_option = setting(
     default=6 * 3600,
     help="A job that runs longer fails.",
 )
+retention_option = setting(
+    "--retention-days",
+    type=click.FloatRange(0, 36_500, min_open=True),
+    help="The worker deletes logged decisions that are older. By default they are kept for ever.",
+)
 
 
 @click.group()
@@ -54,6 +59,10 @@ def main() -> None:
 @data_dir_option
 @database_url_option
 @job_seconds_option
+@setting(
+    "--decision-log", type=bool, default=Settings.decision_log, help="Store each answer before it leaves."
+)
+@retention_option
 @click.option("--no-worker", is_flag=True, help="Leave the jobs to `stolp worker` elsewhere.")
 @click.option("--demo", is_flag=True, help="Train on a synthetic loan book, and print a request to try.")
 def serve(job_seconds: float, no_worker: bool, demo: bool, **options: Any) -> None:
@@ -86,6 +95,7 @@ def serve(job_seconds: float, no_worker: bool, demo: bool, **options: Any) -> No
 @data_dir_option
 @database_url_option
 @job_seconds_option
+@retention_option
 def worker(job_seconds: float, **options: Any) -> None:
     """Run a worker alone. It does one job at a time, on all cores."""
     from stolp_service import server

@@ -12,7 +12,10 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Select, create_engine, event, func, make_url, select, text
-from sqlalchemy.orm import Session
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import DeclarativeBase, Session
+
+from stolp_service.errors import Unavailable
 
 Item = TypeVar("Item")
 
@@ -72,6 +75,23 @@ def listing(session: Session, query: Select[Item], limit: int, offset: int) -> L
     return Listing(list(session.scalars(query.limit(limit).offset(offset))), total)
 
 
+def insert_into(session: Session, table: type[DeclarativeBase]) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return sqlite.insert(table) if session.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def drop_old_pages(database: Database) -> None:
+    """Empty SQLite's write-ahead log into its file, so that neither holds what has been deleted."""
+    deadline = time.monotonic() + SQLITE_WAIT_SECONDS
+    with database.read() as session:
+        while database.is_sqlite and session.scalar(text("PRAGMA wal_checkpoint(TRUNCATE)")):  # 1 if busy
+            if time.monotonic() > deadline:
+                raise Unavailable(
+                    "The rows are deleted, but a reader keeps their old pages. Send this again."
+                )
+            time.sleep(0.05)
+
+
 def migrate(database: Database) -> None:
     """Bring the schema up to date in one transaction. Processes that start together take turns."""
     if database.is_sqlite:
@@ -101,6 +121,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # `Database.write` begins transactions itself
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")  # what is deleted is overwritten
 
 
 def _enable_write_ahead_log(database: Database) -> None:

@@ -1,4 +1,4 @@
-"""API keys and their roles. Nothing is cached, so a revocation holds at once on every worker."""
+"""API keys and their roles."""
 
 import hashlib
 import secrets
@@ -49,17 +49,27 @@ class Caller(Author):
 
 def authorize(database: Database, authorization: str | None, needed: Role) -> Caller:
     """The caller that an `Authorization` header names, provided that its role covers `needed`."""
-    scheme, _, secret = (authorization or "").partition(" ")
-    if scheme.lower() != "bearer":
-        raise Unauthenticated("Send an API key in the header 'Authorization: Bearer KEY'.")
-    with database.engine.connect() as connection:
-        key = connection.execute(_BY_DIGEST, {"digest": _digest(secret)}).first()
-    if key is None:
-        raise Unauthenticated("This API key is unknown or revoked.")
-    caller = Caller(key.name, key.id, Role(key.role))
+    caller = identify(database, digest_of_header(authorization))
     if not caller.role.covers(needed):
         raise Forbidden(f"This needs the role {needed}, and the key's role is {caller.role}.")
     return caller
+
+
+def digest_of_header(authorization: str | None) -> str:
+    """The hash of the secret in an `Authorization` header."""
+    scheme, _, secret = (authorization or "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise Unauthenticated("Send an API key in the header 'Authorization: Bearer KEY'.")
+    return _digest(secret)
+
+
+def identify(database: Database, digest: str) -> Caller:
+    """The caller whose secret has this hash."""
+    with database.engine.connect() as connection:
+        key = connection.execute(_BY_DIGEST, {"digest": digest}).first()
+    if key is None:
+        raise Unauthenticated("This API key is unknown or revoked.")
+    return Caller(key.name, key.id, Role(key.role))
 
 
 def create(database: Database, name: str, role: Role) -> tuple[Key, str]:

@@ -76,7 +76,7 @@ def serve(
 def work(settings: Settings, job_seconds: float) -> None:
     """Be a worker until a signal comes."""
     with closing(Database(settings.database_url)) as database:
-        worker = Worker(database, job_seconds)
+        worker = Worker(database, job_seconds, settings.retention_days)
         _on_stop_signals(lambda *_: worker.stop())
         worker.run()
 

@@ -15,6 +15,8 @@ class Settings:
     data_dir: Path = Path(".stolp")
     database_url: str = field(default="", repr=False)
     admin_key: str | None = field(default=None, repr=False)
+    decision_log: bool = True
+    retention_days: float | None = None
 
     def __post_init__(self) -> None:
         if not self.database_url:

@@ -4,7 +4,6 @@ from flask import Flask
 
 from stolp_core import kernels
 from stolp_service.api import access, context, openapi, problems, telemetry
-from stolp_service.database import Database
 from stolp_service.settings import Settings
 
 
@@ -13,7 +12,7 @@ def create_app(settings: Settings) -> Flask:
     kernels.load(kernels.SCORING)
     app = Flask(__name__, static_folder=None)
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    context.attach(app, Database(settings.database_url))
+    context.attach(app, settings)
     openapi.publish(app)
     problems.install(app)
     telemetry.install(app)

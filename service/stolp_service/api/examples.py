@@ -45,6 +45,11 @@ STRUCTURE = {
         },
     ],
 }
+POLICY = {
+    "approve_at": 600,
+    "decline_below": 560,
+    "reasons": {"income": {"code": "R01", "text": "Income too low for the amount"}},
+}
 RECORDS = {"records": [{"application": "A-17", "income": 3100, "home": "own", "debt": None}]}
 SCORING_CSV = "application,income,home,debt\nA-17,3100,own,\n"
 PREDICTIONS = {

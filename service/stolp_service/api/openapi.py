@@ -10,18 +10,37 @@ from flask import Flask
 from flask_swagger_ui import get_swaggerui_blueprint
 
 from stolp_service.api import (
+    batches,
     datasets,
+    decisions,
+    evaluation,
     jobs,
     keys,
     models,
+    monitoring,
     operations,
+    policies,
     predictions,
     problems,
     training,
     versions,
 )
 
-RESOURCES = (datasets, training, jobs, predictions, models, versions, keys, operations)
+RESOURCES = (
+    datasets,
+    training,
+    jobs,
+    predictions,
+    batches,
+    policies,
+    decisions,
+    monitoring,
+    models,
+    versions,
+    evaluation,
+    keys,
+    operations,
+)
 INTRODUCTION = """\
 Train, version and serve geometric classifiers: upload a table, train a model on it, and score rows.
 

@@ -1,4 +1,4 @@
-"""Scoring. The schemas here only describe it: `scoring.predict` reads and writes the bytes itself."""
+"""Scoring. The schemas here only describe it: `Scorer.predict` reads and writes the bytes itself."""
 
 from flask import Response, g, request
 from marshmallow import RAISE, Schema, fields
@@ -6,7 +6,7 @@ from marshmallow import RAISE, Schema, fields
 from stolp_service import scoring
 from stolp_service.api import bodies, examples, telemetry
 from stolp_service.api.access import requires
-from stolp_service.api.context import database, model_cache
+from stolp_service.api.context import scorer
 from stolp_service.api.routing import Blueprint
 from stolp_service.api.schemas import about
 from stolp_service.keys import Role
@@ -18,10 +18,23 @@ blueprint = Blueprint("predictions", __name__, url_prefix="/v1/models/<name>", d
 
 class PredictQuery(Schema):
     version = fields.String(load_default=CHAMPION, metadata=about("A version's number or an alias."))
+    explain = fields.Boolean(load_default=False, metadata=about("Add reasons, contributions and evidence."))
 
 
 class Records(Schema):
     records = fields.List(fields.Dict(), required=True, metadata=about("Cells by column; null is a blank."))
+
+
+class Reason(Schema):
+    feature = fields.String(allow_none=True, metadata=about("Null if the cut-off alone is the cause."))
+    code = fields.String(required=True)
+    text = fields.String(required=True)
+    points = fields.Float(required=True, metadata=about("What this feature cost the applicant."))
+
+
+class Contribution(Schema):
+    feature = fields.String(required=True)
+    contribution = fields.Float(required=True, metadata=about("To the log-odds of the positive class."))
 
 
 class Prediction(Schema):
@@ -30,14 +43,20 @@ class Prediction(Schema):
     probabilities = fields.List(fields.Float(), metadata=about("In the order of `classes`."))
     probability = fields.Float(metadata=about("Of the positive class; two classes only."))
     points = fields.Integer(metadata=about("A credit score: more points, less risk."))
+    decision = fields.String(metadata={"enum": ["approve", "refer", "decline"]})
     similarity = fields.Float(metadata=about("To the row's cluster; clusterings only."))
     new_class = fields.Boolean(metadata=about("Present when the row falls in a candidate new class."))
     warnings = fields.List(fields.String())
+    reasons = fields.List(fields.Nested(Reason), metadata=about("With refer, decline or `explain`."))
+    baseline = fields.Float(metadata=about("With `contributions`, it adds up to the log-odds."))
+    contributions = fields.List(fields.Nested(Contribution))
+    evidence = fields.Dict(metadata=about("The method's own account of the answer."))
 
 
 class Predictions(Schema):
     model = fields.String(required=True)
     version = fields.Integer(required=True)
+    policy = fields.Integer(metadata=about("The number of the policy in force, if there is one."))
     request_id = fields.String(required=True)
     classes = fields.List(fields.Raw(), required=True)
     predictions = fields.List(fields.Nested(Prediction), required=True)
@@ -51,25 +70,48 @@ ROWS = {
         "multipart/form-data": bodies.FORM,
     },
 }
+IDEMPOTENCY_KEY = {
+    "in": "header",
+    "name": "Idempotency-Key",
+    "description": "The same API key, sending it again with the same request, gets the first answer.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": scoring.MAX_IDEMPOTENCY_KEY},
+}
 
 
 @blueprint.post("/predict")
 @requires(Role.SCORER)
-@blueprint.doc(requestBody=ROWS)
+@blueprint.doc(requestBody=ROWS, parameters=[IDEMPOTENCY_KEY])
 # A misspelt `version` must not quietly score with the champion.
 @blueprint.arguments(PredictQuery, location="query", unknown=RAISE)
 @blueprint.response(200, Predictions, example=examples.PREDICTIONS)
 @blueprint.alt_response(200, schema={"type": "string"}, content_type="text/csv", success=True)
 @blueprint.alt_response(409, "CONFLICT")
+@blueprint.alt_response(503, "SERVICE_UNAVAILABLE")
 def predict(query: Json, name: str) -> Response:
     """Score rows.
 
     Send JSON records or a file; `Accept: text/csv` gives CSV back. A row gets the same answer alone or in
-    a batch. The header `X-Model-Version` names the version that answered.
+    a batch. The header `X-Model-Version` names the version that answered. The answer is in the decision log
+    before it is sent.
     """
     body, media_type = bodies.read_file(bodies.MAX_PREDICT_BYTES)
-    wants_csv = request.accept_mimetypes.best_match(["application/json", "text/csv"]) == "text/csv"
-    rows = scoring.Request(g.request_id, name, query["version"], body, media_type, wants_csv)
-    reply = scoring.predict(database(), model_cache(), rows)
-    telemetry.PREDICTIONS.labels(name).inc(reply.rows)
-    return Response(reply.body, mimetype=reply.media_type, headers={"X-Model-Version": str(reply.version)})
+    rows = scoring.Request(
+        id=g.request_id,
+        authorization=request.headers.get("Authorization"),
+        model=name,
+        body=body,
+        ref=query["version"],
+        media_type=media_type,
+        wants_csv=request.accept_mimetypes.best_match(["application/json", "text/csv"]) == "text/csv",
+        explain=query["explain"],
+        idempotency_key=request.headers.get("Idempotency-Key"),
+    )
+    (reply,) = scorer().predict([rows])
+    if isinstance(reply, Exception):
+        raise reply
+    headers = {"X-Model-Version": str(reply.version), "X-Request-Id": reply.request_id}
+    if reply.repeated:
+        headers["Idempotent-Replayed"] = "true"
+    else:
+        telemetry.PREDICTIONS.labels(name).inc(reply.rows)
+    return Response(reply.body, mimetype=reply.media_type, headers=headers)

@@ -13,7 +13,7 @@ from flask import Flask, Response, g, request
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from stolp_service.schema import new_id
+from stolp_service.decisions import request_ids
 
 log = structlog.get_logger(__name__)
 
@@ -43,7 +43,7 @@ def exposition() -> bytes:
 
 
 def _begin() -> None:
-    g.request_id = new_id()
+    g.request_id = request_ids.new()
     g.started = time.perf_counter()
 
 
@@ -63,6 +63,6 @@ def _end(response: Response) -> Response:
             milliseconds=round(1000 * seconds, 2),
             key_id=g.caller.key_id if "caller" in g else None,
         )
-    response.headers["X-Request-Id"] = g.request_id
+    response.headers.setdefault("X-Request-Id", g.request_id)
     response.headers["X-Content-Type-Options"] = "nosniff"
     return response

@@ -1,5 +1,6 @@
 """The worker: it takes one job at a time, has its fit process do it, and keeps the lease meanwhile."""
 
+import threading
 import time
 from contextlib import closing
 
@@ -10,6 +11,7 @@ from stolp_service.jobs import attempts, records
 from stolp_service.jobs.attempts import Attempt
 from stolp_service.jobs.fit_process import Died, FitProcess
 from stolp_service.jobs.queue import Queue
+from stolp_service.jobs.upkeep import keep_up
 
 HEARTBEAT_SECONDS = 0.25
 REAP_SECONDS = 3.0
@@ -21,9 +23,10 @@ log = structlog.get_logger(__name__)
 class Worker:
     """Works until `stop` is called, through failures of its fit process and of the database."""
 
-    def __init__(self, database: Database, job_seconds: float) -> None:
+    def __init__(self, database: Database, job_seconds: float, retention_days: float | None) -> None:
         self._database = database
         self._job_seconds = job_seconds
+        self._retention_days = retention_days
         self._stopping = False
 
     def stop(self) -> None:
@@ -31,6 +34,9 @@ class Worker:
         self._stopping = True
 
     def run(self) -> None:
+        stopped = threading.Event()
+        chores = (self._database, self._retention_days, stopped)
+        threading.Thread(target=keep_up, args=chores, daemon=True).start()
         while not self._stopping:
             try:
                 with closing(FitProcess(self._database)) as fit, closing(Queue(self._database)) as queue:
@@ -38,6 +44,7 @@ class Worker:
             except Exception:
                 log.exception("worker starts afresh")
                 time.sleep(RETRY_SECONDS)
+        stopped.set()
 
     def _take_jobs(self, fit: FitProcess, queue: Queue) -> None:
         """Take jobs for as long as this fit process can be used. None is claimed before it is warm."""

@@ -15,15 +15,21 @@ LEAST_ROLES = {
     None: """
         GET /health/live, GET /health/ready, GET /openapi.json, GET /docs/, GET /docs/<path:path>""",
     "scorer": """
-        GET /metrics, POST M/predict, GET M/versions/<ref>""",
+        GET /metrics, POST M/outcomes, POST M/predict, GET M/versions/<ref>, POST M/outcomes""",
     "modeller": """
         POST /v1/datasets, GET /v1/datasets, GET /v1/datasets/<id>, DELETE /v1/datasets/<id>,
         POST M/train/<method>, GET /v1/jobs, GET /v1/jobs/<id>, POST /v1/jobs/<id>/cancel,
         GET /v1/models, GET M, PATCH M, GET M/events, GET M/versions, PATCH M/versions/<ref>,
-        GET M/versions/<ref>/structure, GET M/versions/<ref>/export""",
+        POST M/score, GET /v1/jobs/<id>/result, DELETE /v1/jobs/<id>/result,
+        POST M/versions/<ref>/evaluate, GET M/compare, GET M/monitoring,
+        GET M/versions/<ref>/structure, GET M/versions/<ref>/export, POST M/versions/<ref>/evaluate,
+        GET M/policy, GET M/policies, GET M/monitoring, GET M/compare,
+        POST M/score, GET /v1/jobs/<id>/result""",
     "admin": """
         PUT M, PUT M/aliases/<alias>, DELETE M/aliases/<alias>, POST M/import, POST M/versions/<ref>/archive,
-        GET /v1/keys, POST /v1/keys, DELETE /v1/keys/<id>""",
+        POST M/versions/<ref>/approve,
+        GET /v1/keys, POST /v1/keys, DELETE /v1/keys/<id>, POST M/versions/<ref>/approve, PUT M/policy,
+        GET /v1/decisions, DELETE /v1/decisions, GET /v1/decisions/<id>, POST /v1/decisions/<id>/replay""",
 }
 
 

@@ -1,0 +1,87 @@
+"""A model's policy, and its history."""
+
+import msgspec
+from marshmallow import Schema, fields
+
+from stolp_core.credit.policy import Policy
+from stolp_core.errors import InputError, refusal
+from stolp_service import policies
+from stolp_service.api import examples
+from stolp_service.api.access import caller, requires
+from stolp_service.api.context import database
+from stolp_service.api.routing import Blueprint
+from stolp_service.api.schemas import Paging, about, list_of
+from stolp_service.database import Listing
+from stolp_service.keys import Role
+from stolp_service.schema import Json, StoredPolicy
+
+blueprint = Blueprint(
+    "policies", __name__, url_prefix="/v1/models/<name>", description="From points to decisions and reasons."
+)
+
+
+class PointsScaleSchema(Schema):
+    base_points = fields.Float(metadata=about("The points at `base_goods_per_bad`."))
+    base_goods_per_bad = fields.Float()
+    pdo = fields.Float(metadata=about("The points that double the odds."))
+
+
+class ReasonTextSchema(Schema):
+    code = fields.String(allow_none=True)
+    text = fields.String(allow_none=True)
+    blank = fields.String(allow_none=True, metadata=about("The text for a blank value."))
+    special = fields.String(allow_none=True, metadata=about("The text for a special code."))
+    unseen = fields.String(allow_none=True, metadata=about("The text for a category not seen in training."))
+
+
+class PolicyRequest(Schema):
+    approve_at = fields.Float(allow_none=True, metadata=about("Approve from these points up."))
+    decline_below = fields.Float(allow_none=True, metadata=about("One cut-off alone serves as both."))
+    points = fields.Nested(PointsScaleSchema)
+    reasons = fields.Dict(fields.String(), fields.Nested(ReasonTextSchema), metadata=about("By feature."))
+
+
+class PolicySchema(Schema):
+    model = fields.String(required=True)
+    policy = fields.Integer(attribute="number", allow_none=True, metadata=about("Null until one is set."))
+    approve_at = fields.Float(attribute="rules.approve_at", allow_none=True)
+    decline_below = fields.Float(attribute="rules.decline_below", allow_none=True)
+    points = fields.Nested(PointsScaleSchema, attribute="rules.points")
+    reasons = fields.Dict(fields.String(), fields.Nested(ReasonTextSchema), attribute="rules.reasons")
+    author = fields.String(allow_none=True)
+    author_key_id = fields.String(allow_none=True)
+    created_at = fields.DateTime(allow_none=True)
+
+
+@blueprint.get("/policy")
+@requires(Role.MODELLER)
+@blueprint.response(200, PolicySchema)
+def get_policy(name: str) -> StoredPolicy:
+    """Show the policy in force."""
+    return policies.get(database(), name)
+
+
+@blueprint.put("/policy")
+@requires(Role.ADMIN)
+@blueprint.arguments(PolicyRequest, example=examples.POLICY)
+@blueprint.response(200, PolicySchema)
+@blueprint.alt_response(409, "CONFLICT")
+def put_policy(body: Json, name: str) -> StoredPolicy:
+    """Put a policy in force, at once on every worker.
+
+    It replaces the whole former one, so `{}` lifts the cut-offs. 409 if the champion has no positive class.
+    """
+    try:
+        policy = msgspec.convert(body, Policy)
+    except msgspec.ValidationError as error:  # msgspec wraps what the policy's own checks raise
+        raise (error.__cause__ if isinstance(error.__cause__, InputError) else refusal(str(error))) from None
+    return policies.put(database(), name, policy, caller())
+
+
+@blueprint.get("/policies")
+@requires(Role.MODELLER)
+@blueprint.arguments(Paging, location="query")
+@blueprint.response(200, list_of(PolicySchema))
+def list_policies(paging: Json, name: str) -> Listing[StoredPolicy]:
+    """List every policy that the model has had, newest first."""
+    return policies.list_policies(database(), name, **paging)

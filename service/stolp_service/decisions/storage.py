@@ -1,0 +1,114 @@
+"""Entries going into the log and out of it, with their counts and their applicants' index."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+from sqlalchemy import bindparam, delete, insert, update
+from sqlalchemy.orm import Session
+
+from stolp_service.database import Database, insert_into
+from stolp_service.decisions import counts, request_ids
+from stolp_service.decisions.entries import ENTRIES, Entry, applicant_keys, fetch
+from stolp_service.schema import Decision, Mention
+
+PURGED_REQUESTS = 500  # in one transaction, which scoring on SQLite waits for
+PURGED_ROWS = 5_000
+
+_BY_IDEMPOTENCY = ENTRIES.where(Decision.idempotency == bindparam("idempotency"))
+_UNMENTION = delete(Mention).filter_by(applicant=bindparam("applicant"), request_id=bindparam("request_id"))
+
+
+def append(database: Database, additions: Sequence[tuple[Entry, set[int]]]) -> dict[str, Entry]:
+    """Store entries, each with its applicants' keys, in one commit.
+
+    An entry whose idempotency key is taken is left out. Returns the entries that came first, by the request
+    ids of those left out.
+    """
+    plain = [msgspec.structs.asdict(entry) for entry, _ in additions if not entry.idempotency]
+    keyed = [entry for entry, _ in additions if entry.idempotency]
+    keyed.sort(key=lambda entry: entry.idempotency or b"")  # one order of locks, so no deadlock
+    with database.write() as session:
+        if plain:
+            session.connection().execute(insert(Decision), plain)
+        earlier = {entry.request_id: first for entry in keyed if (first := _claim(session, entry))}
+        stored = [(entry, keys) for entry, keys in additions if entry.request_id not in earlier]
+        if mentions := _mentions(stored):
+            session.connection().execute(insert(Mention), mentions)
+        counts.add(session, ((entry.model, entry.request_id) for entry, _ in stored), +1)
+    return earlier
+
+
+def first_with(session: Session, idempotency: bytes | None) -> Entry | None:
+    """The entry that holds this idempotency key."""
+    return next(iter(fetch(session, _BY_IDEMPOTENCY.params(idempotency=idempotency))), None)
+
+
+def remove(session: Session, entries: Sequence[Entry]) -> None:
+    """Delete entries, which the transaction has locked."""
+    ids = [[brief.id for brief in entry.briefs()] for entry in entries]
+    keys = [applicant_keys(entry.model, applicants) for entry, applicants in zip(entries, ids, strict=True)]
+    if mentions := _mentions(list(zip(entries, keys, strict=True))):
+        session.connection().execute(_UNMENTION, mentions)
+    session.execute(delete(Decision).where(Decision.request_id.in_([entry.request_id for entry in entries])))
+    counts.add(session, ((entry.model, entry.request_id) for entry in entries), -1)
+
+
+def remove_applicant(session: Session, entry: Entry, applicant: str) -> int:
+    """Take an applicant's rows out of a locked entry, and say how many. The others stay byte for byte."""
+    places = set(entry.places_of(applicant))
+    if len(places) == entry.rows:
+        remove(session, [entry])
+    elif places:
+        rest = {
+            "inputs": _without(entry.inputs, places),
+            "answers": _without(entry.answers, places),
+            "rows": entry.rows - len(places),
+            "erased": entry.erased + len(places),
+            "fingerprint": None,  # it was made from the erased values too
+        }
+        session.execute(update(Decision).filter_by(request_id=entry.request_id).values(rest))
+        session.connection().execute(
+            _UNMENTION, _mentions([(entry, applicant_keys(entry.model, [applicant]))])
+        )
+    return len(places)
+
+
+def purge(database: Database, before: datetime) -> bool:
+    """Delete a few of the entries that are older than this moment, and say whether more may remain."""
+    bound = request_ids.bound(before)
+    oldest = ENTRIES.where(Decision.request_id < bound).order_by(Decision.request_id)
+    sizes = oldest.with_only_columns(Decision.rows).limit(PURGED_REQUESTS)
+    with database.write() as session:
+        largest = max(session.scalars(sizes), default=None)
+        if largest is None:
+            counts.drop_before(session, bound)
+            return False
+        few = min(PURGED_REQUESTS, max(PURGED_ROWS // largest, 1))
+        remove(session, fetch(session, oldest.limit(few).with_for_update()))
+        return True
+
+
+def _claim(session: Session, entry: Entry) -> Entry | None:
+    """Store the entry, or else find the one that holds its key. A rival's commit is waited for."""
+    keyed = Decision.idempotency.is_not(None)
+    claim = (
+        insert_into(session, Decision)
+        .on_conflict_do_nothing(index_elements=["idempotency"], index_where=keyed)
+        .returning(Decision.request_id)
+    )
+    while not session.connection().scalar(claim, msgspec.structs.asdict(entry)):
+        if first := first_with(session, entry.idempotency):  # unless it was erased in between
+            return first
+    return None
+
+
+def _mentions(entries: Sequence[tuple[Entry, set[int]]]) -> list[dict[str, object]]:
+    return [
+        {"applicant": key, "request_id": entry.request_id} for entry, keys in entries for key in sorted(keys)
+    ]
+
+
+def _without(array: bytes, places: set[int]) -> bytes:
+    items = msgspec.json.decode(array, type=list[msgspec.Raw])
+    return msgspec.json.encode([item for place, item in enumerate(items) if place not in places])

@@ -1,0 +1,77 @@
+"""A model's policy: cut-offs, the points scale and the reasons' wording. Each change gets a new number."""
+
+import msgspec
+from sqlalchemy import Connection, Select, select
+from sqlalchemy.orm import Session
+
+from stolp_core.credit.policy import Policy
+from stolp_service import registry
+from stolp_service.database import Database, Listing, listing
+from stolp_service.errors import Conflict
+from stolp_service.keys import Author
+from stolp_service.schema import Alias, StoredPolicy, Version
+
+
+def current(reader: Session | Connection, name: str) -> tuple[int | None, Policy]:
+    """The policy in force and its number. Until one is set, the default has no number and no cut-offs."""
+    found = reader.execute(
+        _history(name).with_only_columns(StoredPolicy.number, StoredPolicy.rules).limit(1)
+    ).first()
+    return (found.number, msgspec.convert(found.rules, Policy)) if found else (None, Policy())
+
+
+def numbered(database: Database, name: str, number: int | None) -> Policy:
+    """The policy that `current` once gave with this number."""
+    if number is None:
+        return Policy()
+    with database.read() as session:
+        return msgspec.convert(session.get_one(StoredPolicy, (name, number)).rules, Policy)
+
+
+def get(database: Database, name: str) -> StoredPolicy:
+    """The policy in force, which may be the default."""
+    with database.read() as session:
+        registry.find_model(session, name)
+        found = session.scalar(_history(name).limit(1))
+    return found or StoredPolicy(model=name, rules=msgspec.to_builtins(Policy()))
+
+
+def list_policies(database: Database, name: str, limit: int, offset: int) -> Listing[StoredPolicy]:
+    """Every policy that a model has had, newest first."""
+    with database.read() as session:
+        registry.find_model(session, name)
+        return listing(session, _history(name), limit, offset)
+
+
+def put(database: Database, name: str, policy: Policy, author: Author) -> StoredPolicy:
+    """Put a policy in force, in place of the whole former one. Setting the same again changes nothing."""
+    with database.write() as session:
+        model = registry.find_model(session, name, lock=True)
+        champion = session.get(Alias, (name, registry.CHAMPION))
+        governed = select(Version).filter_by(
+            model=name, number=champion.version if champion else model.last_version
+        )
+        version = session.scalar(governed)
+        if version and version.details["positive_class"] is None and policy != Policy():
+            raise Conflict(
+                f"Version {version.number} has no positive class, so it gives no points for a policy to use. "
+                "Train on two classes, and state positive_class."
+            )
+        number, former = current(session, name)
+        if number and policy == former:
+            return session.get_one(StoredPolicy, (name, number))
+        stored = StoredPolicy(
+            model=name,
+            number=(number or 0) + 1,
+            rules=msgspec.to_builtins(policy),
+            author=author.name,
+            author_key_id=author.key_id,
+        )
+        session.add(stored)
+        cut_offs = {"approve_at": policy.approve_at, "decline_below": policy.decline_below}
+        registry.record(session, name, "policy_set", None, author, policy=stored.number, **cut_offs)
+        return stored
+
+
+def _history(name: str) -> Select[StoredPolicy]:
+    return select(StoredPolicy).filter_by(model=name).order_by(StoredPolicy.number.desc())

@@ -1,0 +1,63 @@
+"""The keys, aliases and policies that scoring needs, remembered while the database's revision stands.
+
+A change raises the revision in its own transaction, and the revision is read after a request has arrived. So
+once a change has been answered, no worker serves the old state.
+"""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from stolp_core.credit.policy import Policy
+from stolp_service import keys, policies, registry
+from stolp_service.database import Database
+from stolp_service.errors import Conflict
+from stolp_service.keys import Caller
+from stolp_service.schema import Revision
+
+_REVISION = select(Revision.number)
+
+
+@dataclass(frozen=True)
+class Serving:
+    """The version that a reference names, and its model's policy."""
+
+    version_id: str
+    version: int
+    policy_number: int | None
+    policy: Policy
+
+
+class State:
+    """What has been looked up since a revision. Refusals are not kept, so callers cannot make it grow."""
+
+    def __init__(self, database: Database, revision: int | None = None) -> None:
+        self._database = database
+        self._revision = revision
+        self._callers: dict[str, Caller] = {}
+        self._servings: dict[tuple[str, str], Serving] = {}
+
+    def refreshed(self) -> "State":
+        """This state if nothing has changed, or else an empty one. It costs one query."""
+        with self._database.engine.connect() as connection:
+            revision = connection.execute(_REVISION).scalar_one()
+        return self if revision == self._revision else State(self._database, revision)
+
+    def caller(self, authorization: str | None) -> Caller:
+        """The key that an `Authorization` header names."""
+        digest = keys.digest_of_header(authorization)
+        if digest not in self._callers:
+            self._callers[digest] = keys.identify(self._database, digest)
+        return self._callers[digest]
+
+    def serving(self, name: str, ref: str) -> Serving:
+        """What answers for a version's number or an alias."""
+        if (name, ref) not in self._servings:
+            with self._database.engine.connect() as connection:
+                version = registry.resolve(connection, name, ref)
+                if version.archived_at:
+                    raise Conflict(f"Version {version.number} is archived and gives no predictions.")
+                self._servings[name, ref] = Serving(
+                    version.id, version.number, *policies.current(connection, name)
+                )
+        return self._servings[name, ref]
