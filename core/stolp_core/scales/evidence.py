@@ -44,8 +44,15 @@ class Basis:
 
     @cached_property
     def penalty(self) -> Matrix:
-        penalty = np.eye(len(self)) * (1.0 if self.profile.categorical else 0.3)
-        penalty[: len(self.knots), : len(self.knots)] = _roughness(len(self.knots))
+        """The inverse of the coefficients' prior covariance, which for a number allows a trend besides."""
+        from scipy.special import ndtri  # scoring processes never load it
+
+        penalty, count = np.eye(len(self)) * (1.0 if self.profile.categorical else 0.3), len(self.knots)
+        penalty[:count, :count] = _roughness(count)
+        if count > 2:
+            trend = ndtri(self.profile.ranks(self.knots).clip(0.01, 0.99))
+            pulled = _roughness(count) @ trend
+            penalty[:count, :count] -= np.outer(pulled, pulled) / (1 + trend @ pulled)
         return penalty
 
     def moments(self, weights: Vector) -> tuple[Vector, Matrix]:

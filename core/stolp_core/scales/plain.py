@@ -32,9 +32,8 @@ def range_curves(profile: Profile) -> Iterator[Curve]:
 
 def rank_curves(profile: Profile) -> Iterator[Curve]:
     """The mid-rank in [0, 1]."""
-    knots, weights = profile.knots(RANK_KNOTS), profile.value_weights
-    ranks = (np.cumsum(weights) - weights / 2) / weights.sum()
-    yield from _number(profile, "rank", knots, ranks[np.searchsorted(profile.values, knots)])
+    knots = profile.knots(RANK_KNOTS)
+    yield from _number(profile, "rank", knots, profile.ranks(knots))
 
 
 def standard_curves(profile: Profile) -> Iterator[Curve]:

@@ -32,6 +32,11 @@ class Profile:
             self.values if len(self.values) <= count else np.unique(self.quantiles(np.linspace(0, 1, count)))
         )
 
+    def ranks(self, knots: Vector) -> Vector:
+        """The weighted mid-ranks, in [0, 1], of values that occur."""
+        ranks: Vector = (np.cumsum(self.value_weights) - self.value_weights / 2) / self.value_weights.sum()
+        return ranks[np.searchsorted(self.values, knots)]
+
     def commonest_states(self, count: int) -> Indices:
         """Up to `count` of the states that occur, in their own order."""
         heaviest = np.argsort(-self.state_weights, kind="stable")[:count]

@@ -13,7 +13,7 @@ from stolp_core.parallel import spread
 from stolp_core.selection.held_out import Fold, HeldOut
 
 FREE_RUNGS = 3  # a method's first rungs are cheap, and say little of its later ones
-LEAST_GAIN = 0.005  # the share of the loss that a rung must save for the next to be tried
+LEAST_GAIN = 0.005  # the share of the loss that a rung must save for the next to be tried; then twice that
 OPTIMISM = 4.0  # a lane is hopeless if this many more such gains would still leave it behind
 
 
@@ -43,7 +43,7 @@ class Candidate:
         return float(self.losses.sum())
 
 
-@dataclass
+@dataclass(eq=False)
 class Lane:
     """One method on one scale. Without `exploring` it has a single rung: the method's plain fit."""
 
@@ -75,12 +75,11 @@ class Lane:
         self.bests.append(min(self.bests[-1:] + [candidate.loss for candidate in candidates]))
         return candidates
 
-    def is_promising(self, leading: float) -> bool:
-        if len(self.bests) < FREE_RUNGS:
-            return True
+    @property
+    def gain(self) -> float:
+        """What the next rung may save. One flat rung may be chance, so the one before it counts a little."""
         earlier, previous, latest = self.bests[-3:]
-        gain = max(previous - latest, (earlier - previous) / 4)  # one flat rung may be chance
-        return gain > LEAST_GAIN * latest and latest - OPTIMISM * gain < leading
+        return max(previous - latest, (earlier - previous) / 4)
 
 
 def race(lanes: list[Lane], folds: list[Fold], seed: int, on_rung: Callable[[int], None]) -> list[Candidate]:
@@ -96,6 +95,20 @@ def race(lanes: list[Lane], folds: list[Fold], seed: int, on_rung: Callable[[int
                 candidates += lane.record(rung, folds)
                 going_on.append((lane, runs))
         leading = min(candidate.loss for candidate in candidates)
-        running = [(lane, runs) for lane, runs in going_on if lane.is_promising(leading)]
+        kept = _promising([lane for lane, _ in going_on], leading)
+        running = [(lane, runs) for lane, runs in going_on if lane in kept]
         on_rung(max(len(lane.bests) for lane in lanes))
     return candidates
+
+
+def _promising(lanes: list[Lane], leading: float) -> list[Lane]:
+    """The lanes worth another rung: still gaining, not hopeless, and a method's best two, then its best."""
+    if not lanes or len(lanes[0].bests) < FREE_RUNGS:
+        return lanes
+    least_gain, places = (LEAST_GAIN, 2) if len(lanes[0].bests) == FREE_RUNGS else (2 * LEAST_GAIN, 1)
+    kept: list[Lane] = []
+    for lane in sorted(lanes, key=lambda lane: lane.bests[-1] - lane.gain):
+        hopeful = lane.gain > least_gain * lane.bests[-1] and lane.bests[-1] - OPTIMISM * lane.gain < leading
+        if hopeful and sum(other.entry.method is lane.entry.method for other in kept) < places:
+            kept.append(lane)
+    return kept

@@ -13,6 +13,6 @@ OWN_SPACE = Method(
     admit=admit,
     explore=explore,
     fit=fit,
-    scales=("blend", "rank"),
+    scales=("blend", "rank", "standard"),
     plain_scale="range",
 )

@@ -17,7 +17,7 @@ from stolp_core.methods.own_space.search import RADIUS, VALUE, search
 from stolp_core.methods.protocol import Sample, Setting, Trial
 from stolp_core.methods.votes import fit_votes
 
-SIZES = (8, 32, 128, 256, 512, 1024, 2048)
+SIZES = (8, 32, 128, 384, 1024, 2048)
 UNEXPLORED_SIZE = 32
 COMPACT_CENTRES = 256
 COMPACT_SEARCH_ROWS = 512

@@ -22,6 +22,7 @@ LEAST_SHARE = 0.05  # of a row in a node; it rises to a half, hard routing, at H
 HARD_ROWS = 200_000
 DIVIDING_ROWS = 4096  # enough to place a dividing plane, if they hold DIVIDING_MINORITY of the rarer class
 DIVIDING_MINORITY = 200
+STIFFNESS_ROWS = 20_000
 BRANCH_COORDINATES = 40  # below the root, only this many are looked at
 FLAT = 1e-9  # a variance this small beside the mean square is round-off
 OPEN_GATE = 1e3
@@ -60,7 +61,7 @@ class Recipe(NamedTuple):
 class Manner(NamedTuple):
     """How boldly a tree grows."""
 
-    root_stiffness: float
+    root_stiffness: float | None  # None leaves it to the data
     stiffness: float
     softness: float
     max_leaves: int
@@ -100,7 +101,7 @@ class Growth:
         self._recipe, self._manner = recipe, manner
         rows = len(group.design)
         self._least_share = min(max(LEAST_SHARE, 0.5 * rows / HARD_ROWS), 0.5)
-        root = recipe.score(group, prior, manner.root_stiffness)
+        root = _root(group, prior, recipe, manner.root_stiffness)
         self._group, self._basis, plane = _narrowed(group, basis, root.plane)
         self.nodes: list[Grown] = []
         self._buds: list[_Bud] = []
@@ -144,6 +145,16 @@ class Growth:
         if weight >= 2 * LEAST_WEIGHT and min(subject, weight - subject) >= LEAST_MINORITY:
             heapq.heappush(self._buds, _Bud(-score.loss, len(self.nodes), rows, shares, score.plane))
         self.nodes.append(Grown(Score(self._basis @ score.plane, score.loss, score.freedom), weight, subject))
+
+
+def _root(group: Group, prior: Vector, recipe: Recipe, stiffness: float | None) -> Score:
+    """The root's score. MacKay's updates find its stiffness: high among many weak coordinates, else low."""
+    if stiffness is None:
+        stiffness, part = 10.0, Group(*(array[:STIFFNESS_ROWS] for array in group))
+        for _ in range(2 if part.targets.any() and not part.targets.all() else 0):
+            plane, _, freedom = recipe.score(part, prior, stiffness)
+            stiffness = float(np.clip((freedom - 1) / max(np.sum((plane - prior)[1:] ** 2), 1e-9), 0.1, 1e3))
+    return recipe.score(group, prior, stiffness)
 
 
 def _narrowed(group: Group, basis: Matrix, root: Vector) -> tuple[Group, Matrix, Vector]:

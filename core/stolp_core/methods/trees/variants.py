@@ -18,7 +18,7 @@ SIZES = (8, 32, 128, 512, 2048)
 UNPRUNED = 1.0
 USUAL_PRUNING = 0.5
 
-FREE = Manner(root_stiffness=1.0, stiffness=1.0, softness=0.15, max_leaves=MAX_LEAVES)
+FREE = Manner(root_stiffness=None, stiffness=1.0, softness=0.15, max_leaves=MAX_LEAVES)
 # The sum of the evidence is a good model already, so a tree starts from it and departs with care.
 ANCHORED = Manner(root_stiffness=1000.0, stiffness=30.0, softness=0.25, max_leaves=MAX_LEAVES)
 
@@ -63,7 +63,9 @@ class Variants:
         else:
             manner, designs = ANCHORED, [design_for(sample, order, own) for own in sample.additive]
         manner = manner._replace(softness=params.softness or manner.softness, max_leaves=params.max_leaves)
-        if sample.memberships is not None:  # the evidence knows nothing of them
+        if (
+            sample.memberships is not None and sample.additive is not None
+        ):  # the evidence knows nothing of them
             manner = manner._replace(root_stiffness=manner.stiffness)
         growths = {}
         for subject, (matrix, basis, prior) in zip(subjects, designs, strict=True):
