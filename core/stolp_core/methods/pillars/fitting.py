@@ -9,7 +9,7 @@ from stolp_core.arrays import Indices, Mask, Matrix
 from stolp_core.methods.distances import in_chunks, thinned
 from stolp_core.methods.pillars.fitted import Pillars
 from stolp_core.methods.pillars.params import PillarsParams
-from stolp_core.methods.pillars.ranking import GROWTH_ROWS, NEARNESS, Ladder, chosen, scorer, sizes
+from stolp_core.methods.pillars.ranking import DETAILED, GROWTH_ROWS, NEARNESS, Ladder, chosen, scorer, sizes
 from stolp_core.methods.pillars.rivalry import FAR, Objects, fris_compactness
 from stolp_core.methods.pillars.scoring import Scorer
 from stolp_core.methods.pillars.stopping import Growth, grow_by_rule
@@ -35,7 +35,7 @@ def explore(sample: Sample, held_out: Matrix, params: PillarsParams, seed: int) 
             rung.append(Trial(setting | {"rule": "nearest"}, size, nearest))
         if params.rule != "nearest":
             votes = scorer(ladder.objects, growth, voters).answer(held_out).margins
-            for nearness in NEARNESS:
+            for nearness in NEARNESS if int(setting.get("max_pillars", 0)) >= DETAILED else NEARNESS[:1]:
                 rung.append(
                     Trial(setting | {"rule": "votes", "nearness": nearness}, size, votes + nearness * nearest)
                 )

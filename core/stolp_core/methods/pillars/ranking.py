@@ -16,10 +16,13 @@ from stolp_core.methods.pillars.stopping import Growth, grow_by_rule
 from stolp_core.methods.protocol import UNLABELLED, Sample, Setting
 from stolp_core.methods.votes import Votes, fit_votes
 
-GROWTH_ROWS = 8192
-SIZES = (16, 48, 128, 384, 1024, 2048)
+GROWTH_ROWS = 6144
+GROWTH_WORK = 400_000_000  # rows times coordinates times candidates
+LEAST_CANDIDATES = 256
+SIZES = (32, 64, 128, 384, 1024, 2048)
 ROWS_PER_PILLAR = 2
 NEARNESS = (0.0, 0.5, 1.5, 4.0)  # the weights of the rule `nearest` that are tried beside the votes
+DETAILED = 256  # fewer pillars than this draw no detail that the votes lack
 
 
 def sizes(params: PillarsParams) -> list[Setting]:
@@ -37,7 +40,8 @@ class Ladder:
         self.sample = _with_equal_classes(part)
         self.objects = Objects.of(self.sample, params, seed)
         self._steps: list[Step] = []
-        self._growing: Iterator[Step] = grow(self.objects, params.candidates, seed)
+        affordable = max(GROWTH_WORK // part.points.size, LEAST_CANDIDATES)
+        self._growing: Iterator[Step] = grow(self.objects, params.candidates or affordable, seed)
         self._ruled = grow_by_rule(self.objects, params, seed) if params.stop or params.clusters else None
 
     def growth(self, setting: Setting) -> Growth:
