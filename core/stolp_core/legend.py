@@ -33,6 +33,9 @@ class Legend:
     def values(self, cells: Vector) -> dict[str, Cell]:
         return self.scale.columns.values(cells)
 
+    def value(self, column: int, cell: float) -> Cell:
+        return self.scale.columns.all[column].decode(cell)
+
     def plane(self, intercept: float, coefficients: Vector) -> Json:
         offsets, units = self._lines
         return {

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from stolp_core.columns import UNSEEN, Columns
 from stolp_core.credit.baseline import Baseline
 from stolp_core.credit.drift import Bins
 from stolp_core.credit.points import LEAST_PROBABILITY
+from stolp_core.credit.references import References
 from stolp_core.errors import require
 from stolp_core.identity import Identity
 from stolp_core.legend import Legend
@@ -69,6 +71,7 @@ class Trained(Generic[OwnFitted]):
     calibration: Calibration
     report: Report
     drift: Bins = field(default_factory=Bins)
+    references: References | None = None
 
     @property
     def columns(self) -> Columns:
@@ -85,6 +88,10 @@ class Trained(Generic[OwnFitted]):
     @property
     def id_column(self) -> str | None:
         return None if self.identity is None else self.identity.name
+
+    @cached_property
+    def legend(self) -> Legend:
+        return Legend(self.scale, self.classes)
 
     def ids_of_records(self, records: Sequence[Mapping[str, object]]) -> list[Cell] | None:
         return None if self.identity is None else self.identity.of_records(records)
@@ -116,7 +123,7 @@ class Trained(Generic[OwnFitted]):
 
     def structure(self, page: Page) -> Json:
         """What the method has learned, in the user's names and units."""
-        return self.fitted.structure(Legend(self.scale, self.classes), page)
+        return self.fitted.structure(self.legend, page)
 
     def describe(self) -> Json:
         """All about the model but its structure, as JSON values."""
@@ -149,6 +156,9 @@ class Trained(Generic[OwnFitted]):
         self.drift.check(len(self.columns), classes)
         if self.report.baseline is not None:
             self.report.baseline.check(self.columns, classes)
+        require((self.references is None) == (classes < 2), "references")
+        if self.references is not None:
+            self.references.check(self)
         answer = self.predict(np.full((1, len(self.columns)), np.nan))
         require(answer.probabilities is None or np.isfinite(answer.probabilities).all(), "numbers")
 

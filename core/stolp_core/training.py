@@ -9,6 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from stolp_core.credit.baseline import fit_baseline
 from stolp_core.credit.drift import Histogram, feature_histograms, freeze
+from stolp_core.credit.references import references_of
 from stolp_core.leakage import leak_warnings
 from stolp_core.methods.protocol import Verdict
 from stolp_core.model import Model, Report, Trained
@@ -56,7 +57,8 @@ def _train(task: Task, seed: int, progress: Progress) -> Model:
         *model.fitted.warnings(),
     )
     metrics = model.report.metrics and {"split": split} | model.report.metrics
-    return replace(model, report=replace(model.report, metrics=metrics, warnings=warnings))
+    report = replace(model.report, metrics=metrics, warnings=warnings)
+    return replace(model, report=report, references=references_of(model, task.rows))
 
 
 def _fit_and_measure(

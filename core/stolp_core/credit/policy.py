@@ -13,7 +13,7 @@ Decision = Literal["approve", "refer", "decline"]
 LARGEST = 1e9  # keeps every score well within a whole number's range
 LONGEST_CODE = 64
 LONGEST_TEXT = 500
-MAX_REASONS = 10_000
+MAX_WORDINGS = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,10 @@ class Policy:
             for score in points.tolist()
         ]
 
+    def shortfall(self, points: int) -> float:
+        """How many more points an approval would take: 0 for one, and without cut-offs."""
+        return float(max([points, *self._cut_offs()]) - points)
+
     def _cut_offs(self) -> list[float]:
         return [cut_off for cut_off in (self.approve_at, self.decline_below) if cut_off is not None]
 
@@ -67,8 +71,8 @@ class Policy:
             yield Fault("Must not be above `approve_at`: higher points are safer.", "decline_below")
 
     def _wording_faults(self) -> Iterator[Fault]:
-        if len(self.reasons) > MAX_REASONS:
-            yield Fault(f"At most {MAX_REASONS:,} features can be worded.", "reasons")
+        if len(self.reasons) > MAX_WORDINGS:
+            yield Fault(f"At most {MAX_WORDINGS:,} features can be worded.", "reasons")
         for feature, wording in self.reasons.items():
             for name, text in asdict(wording).items():
                 longest = LONGEST_CODE if name == "code" else LONGEST_TEXT

@@ -82,6 +82,9 @@ class Legend(Protocol):
     def values(self, cells: Vector) -> dict[str, Cell]:
         """A row of `Sample.cells`, by column name."""
 
+    def value(self, column: int, cell: float) -> Cell:
+        """One cell of such a row."""
+
     def feature(self, column: int) -> str:
         """The name of the column with this index."""
 
@@ -97,6 +100,22 @@ class Fitted(Protocol):
 
     def judge(self, points: Matrix) -> Verdict:
         """Answer for points of shape (rows, coordinates)."""
+
+    def addends(self, point: Vector) -> Matrix:
+        """What each coordinate adds to the sums that decide a point's margins: (coordinates, sums).
+
+        The sums are the method's distances, or its planes' values.
+        """
+
+    def margins(self, sums: Matrix) -> Matrix:
+        """The margins of `judge`, up to rounding, from sums of shape (rows, sums), which it may overwrite."""
+
+    def evidence(self, point: Vector, legend: Legend, confidential: bool) -> Json:
+        """What the method went by at one point.
+
+        If `confidential`, it holds no stored row's number or values, and no distance or plane's value either:
+        a few of those would locate the row.
+        """
 
     def summary(self) -> Json:
         """A few figures that describe the whole, such as its size."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from stolp_core.arrays import Matrix, Vector
 from stolp_core.kernels import scoring_kernel, subroutine
+from stolp_core.methods.tally import tally
 
 
 class Balls(NamedTuple):
@@ -32,6 +33,14 @@ def _measure(balls: Balls, point: Vector, out: Vector) -> None:
             out[ball] += min(abs(centres[ball] - value), caps[ball])
 
 
+@subroutine
+def _vote(distances: Vector, radii: Vector, edges: Vector, votes: Matrix, base: Vector, out: Vector) -> None:
+    for ball in range(len(distances)):
+        distances[ball] = cover(distances[ball], radii[ball], edges[ball])
+    for label in range(len(base)):
+        out[label] = base[label] + tally(votes[label], distances)
+
+
 @scoring_kernel
 def covers(points: Matrix, balls: Balls) -> Matrix:
     """How far each ball covers each point: (points, balls)."""
@@ -53,11 +62,14 @@ def margins(
     out = np.empty((len(points), len(base)))
     for row in range(len(points)):
         _measure(balls, points[row], covered)
-        for ball in range(len(covered)):
-            covered[ball] = cover(covered[ball], radii[ball], edges[ball])
-        for label in range(len(base)):
-            total = base[label]
-            for ball in range(len(covered)):
-                total += votes[label, ball] * covered[ball]
-            out[row, label] = total
+        _vote(covered, radii, edges, votes, base, out[row])
+    return out
+
+
+@scoring_kernel
+def margins_at(distances: Matrix, radii: Vector, edges: Vector, votes: Matrix, base: Vector) -> Matrix:
+    """The same from distances of shape (points, balls), which turn into covers."""
+    out = np.empty((len(distances), len(base)))
+    for row in range(len(distances)):
+        _vote(distances[row], radii, edges, votes, base, out[row])
     return out

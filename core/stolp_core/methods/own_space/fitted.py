@@ -9,13 +9,14 @@ import numpy as np
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.errors import refusal, require
-from stolp_core.methods.own_space.balls import Balls, margins
+from stolp_core.methods.own_space.balls import Balls, covers, margins, margins_at
 from stolp_core.methods.own_space.compactness import Step
 from stolp_core.methods.own_space.params import Criterion
 from stolp_core.methods.own_space.search import FIGURES, RADIUS, VALUE, Path
 from stolp_core.methods.protocol import Json, Legend, Page, Sample, Verdict
 
 NO_ANCHOR = -1
+BALLS_SHOWN = 5
 TABLES = {
     "compactness": ("value", "radius", "ball", "shell", "connected", "noise"),
     "stability": ("value", "radius", "ball", "enemies"),
@@ -100,6 +101,31 @@ class OwnSpaces:
     def judge(self, points: Matrix) -> Verdict:
         return Verdict(margins(points, *self.balls, self.votes, self.intercepts))
 
+    def addends(self, point: Vector) -> Matrix:
+        """To the distance from each ball's centre."""
+        return np.minimum(np.abs(self.balls.centres - point[:, None]), self.balls.caps)
+
+    def margins(self, sums: Matrix) -> Matrix:
+        return margins_at(sums, self.radii, self.edges, self.votes, self.intercepts)
+
+    @cached_property
+    def _sway(self) -> Vector:
+        """How far each ball's votes set the classes apart."""
+        sway: Vector = np.ptp(self.votes, axis=0)
+        return sway
+
+    def evidence(self, point: Vector, legend: Legend, confidential: bool) -> Json:
+        """How many voting balls cover the point, and those that sway its score most."""
+        covered = covers(point[None], self.balls)[0]
+        sway = covered * self._sway
+        (covering,) = sway.nonzero()
+        balls = []
+        for place in covering[(-sway[covering]).argsort(kind="stable")[:BALLS_SHOWN]].tolist():
+            told = self._outline(place, legend) if confidential else self._tell(place, legend)
+            told["favours"] = legend.label(int(self.votes[:, place].argmax()))
+            balls.append(told if confidential else told | {"cover": float(covered[place])})
+        return {"covering": len(covering), "balls": balls}
+
     def summary(self) -> Json:
         return {
             "objects": len(self.rows),
@@ -137,17 +163,26 @@ class OwnSpaces:
             "classes": [self._recurring(label, legend) for label in range(len(self.intercepts))],
         }
 
+    @cached_property
+    def _features(self) -> list[list[int]]:
+        """Each object's own columns, in the order they were found."""
+        spans = zip(self.starts[:-1].tolist(), self.sizes.tolist(), strict=True)
+        return [self.columns[first : first + size].tolist() for first, size in spans]
+
+    def _outline(self, place: int, legend: Legend) -> Json:
+        return {
+            "class": legend.label(int(self.labels[place])),
+            "features": [legend.feature(column) for column in self._features[place]],
+        }
+
     def _tell(self, place: int, legend: Legend) -> Json:
-        first, end = self.starts[place], self.starts[place] + self.sizes[place]
-        features = [legend.feature(column) for column in self.columns[first:end].tolist()]
-        values = legend.values(self.cells[place])
+        cells, last = self.cells[place].tolist(), self.steps[self.starts[place] + self.sizes[place] - 1]
         told = {
             "row": int(self.rows[place]) + 1,
-            "class": legend.label(int(self.labels[place])),
-            "features": features,
-            "value": float(self.steps[end - 1, VALUE]),
-            "radius": float(self.steps[end - 1, RADIUS]),
-            "values": {feature: values[feature] for feature in features},
+            **self._outline(place, legend),
+            "value": float(last[VALUE]),
+            "radius": float(last[RADIUS]),
+            "values": {legend.feature(own): legend.value(own, cells[own]) for own in self._features[place]},
         }
         if not self.every_row:
             anchor = bool(self.anchors[place] != NO_ANCHOR)

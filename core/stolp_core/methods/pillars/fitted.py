@@ -15,6 +15,8 @@ from stolp_core.methods.pillars.stopping import peaks
 from stolp_core.methods.protocol import Json, Legend, Page, Verdict
 from stolp_core.methods.votes import Votes
 
+NEAREST_SHOWN = 3
+
 
 @dataclass(frozen=True)
 class Pillars:
@@ -66,6 +68,38 @@ class Pillars:
         new_class = self.new_class[nearest] if self._has_new_class else None
         return Verdict(margins, self.labels[nearest], None, new_class)
 
+    @cached_property
+    def _placed(self) -> tuple[Matrix, Matrix]:
+        """The pillars in the frame, (coordinates, pillars), and the caps, (coordinates, 1)."""
+        placed = self._scorer.frame.place(self.points)[:, : len(self.caps)]
+        caps = self._scorer.pillars.caps[: len(self.caps), None]
+        return np.ascontiguousarray(placed.T, np.float64), caps.astype(np.float64)
+
+    def addends(self, point: Vector) -> Matrix:
+        """To the distance from each pillar, or to its square if it is Euclidean."""
+        pillars, caps = self._placed
+        gaps: Matrix = np.minimum(
+            np.abs(pillars - self._scorer.frame.place(point[None]).T[: len(caps)]), caps
+        )
+        return gaps * gaps if self.distance == "euclidean" else gaps
+
+    def margins(self, sums: Matrix) -> Matrix:
+        distances = sums.astype(np.float32)
+        np.abs(distances, out=distances)  # rounding can leave a sum just below 0
+        return self._scorer.margins(np.sqrt(distances) if self.distance == "euclidean" else distances)
+
+    def evidence(self, point: Vector, legend: Legend, confidential: bool) -> Json:
+        """The nearest pillars, nearest first."""
+        distances = self._scorer.pillars.distances(self._scorer.frame.place(point[None]))[0]
+        return {
+            "pillars": [
+                self._outline(pillar, legend)
+                if confidential
+                else self._tell(pillar, legend) | {"distance": float(distances[pillar]) * self.unit}
+                for pillar in distances.argsort(kind="stable")[:NEAREST_SHOWN].tolist()
+            ]
+        }
+
     def summary(self) -> Json:
         return {
             "pillars": len(self.rows),
@@ -99,15 +133,17 @@ class Pillars:
             "peaks": peaks(self.curve[:, 1].tolist(), self.classes) if self.stop == "compactness" else [],
         }
 
-    def _tell(self, pillar: int, legend: Legend) -> Json:
-        told = {
-            "row": int(self.rows[pillar]) + 1,
+    def _outline(self, pillar: int, legend: Legend) -> Json:
+        return {
             "cluster": pillar + 1,
             "class": legend.label(int(self.labels[pillar])) if self.classes else None,
             "members": int(self.members[pillar]),
             "new_class": bool(self.new_class[pillar]),
-            "values": legend.values(self.cells[pillar]),
         }
+
+    def _tell(self, pillar: int, legend: Legend) -> Json:
+        values = legend.values(self.cells[pillar])
+        told = {"row": int(self.rows[pillar]) + 1, **self._outline(pillar, legend), "values": values}
         return told | {"votes": self.votes[:, pillar].tolist()} if len(self.votes) else told
 
     def check(self, columns: int, coordinates: int, classes: int) -> None:

@@ -8,6 +8,7 @@ from stolp_core.arrays import Indices, Matrix, Matrix32, Vector
 from stolp_core.kernels import scoring_kernel
 from stolp_core.methods.distances import CHUNK_CELLS, Frame, Targets
 from stolp_core.methods.pillars.rivalry import FAR, similarity
+from stolp_core.methods.tally import tally
 from stolp_core.methods.votes import Votes
 
 
@@ -33,21 +34,20 @@ class Scorer(NamedTuple):
     def answer(self, points: Matrix) -> Answers:
         """Score points of shape (rows, coordinates), each on its own."""
         rows, step = len(points), CHUNK_CELLS // self.pillars.size
-        margins, nearest, similar = np.zeros((rows, self.classes)), np.empty(rows, np.int64), np.empty(rows)
+        answers = self._blank(rows)
         for start in range(0, rows, step):
             distances = self.pillars.padded_distances(self.frame.place(points[start : start + step]))
-            _answer(
-                distances,
-                self.labels,
-                *self.votes,
-                self.reach,
-                self.nearness,
-                start,
-                margins,
-                nearest,
-                similar,
-            )
-        return Answers(margins, nearest, similar)
+            _answer(distances, self.labels, *self.votes, self.reach, self.nearness, start, *answers)
+        return answers
+
+    def margins(self, distances: Matrix32) -> Matrix:
+        """The margins at distances of shape (rows, pillars), which are used up."""
+        answers = self._blank(len(distances))
+        _answer(distances, self.labels, *self.votes, self.reach, self.nearness, 0, *answers)
+        return answers.margins
+
+    def _blank(self, rows: int) -> Answers:
+        return Answers(np.zeros((rows, self.classes)), np.empty(rows, np.int64), np.empty(rows))
 
 
 @scoring_kernel
@@ -92,7 +92,5 @@ def _answer(
             for pillar in range(len(to_pillar)):
                 to_pillar[pillar] = similarity(to_pillar[pillar], np.float32(reach))
             for vote in range(len(votes)):
-                odds = intercepts[vote]
-                for pillar in range(len(labels)):
-                    odds += votes[vote, pillar] * to_pillar[pillar]
+                odds = intercepts[vote] + tally(votes[vote], to_pillar)
                 margins[out, classes - len(votes) + vote] += odds

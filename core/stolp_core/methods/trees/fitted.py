@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from stolp_core.arrays import Indices, Matrix
+from stolp_core.arrays import Indices, Matrix, Vector
 from stolp_core.cells import plain
 from stolp_core.errors import require
 from stolp_core.methods.protocol import Json, Legend, Page, Verdict
@@ -13,6 +14,7 @@ from stolp_core.methods.trees.nodes import ACCEPT, KINDS, MAX_EXITS, NO_EXIT, RE
 from stolp_core.methods.trees.traversal import traverse
 
 LARGEST_COEFFICIENT = 1e250  # times any coordinate, it is still finite
+STEPS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,69 @@ class Trees:
 
     def judge(self, points: Matrix) -> Verdict:
         """The label is the class with the highest log-odds; a lone tree's subject wins a tie."""
-        roots, _, exits, plane_starts, planes, log_odds = self.nodes
-        answers = traverse(points, roots, exits, plane_starts, planes, log_odds, self.soft, self.tolerance)
-        if len(roots) > 1:
-            return Verdict(answers, answers.argmax(axis=1))
+        margins = self._margins(points, summed=False)
+        if len(self.subjects) > 1:
+            return Verdict(margins, margins.argmax(axis=1))
         subject = self.subjects[0]
-        margins = np.zeros((len(points), 2))
-        margins[:, subject] = answers[:, 0]
-        return Verdict(margins, None if self.soft else np.where(answers[:, 0] >= 0, subject, 1 - subject))
+        return Verdict(
+            margins, None if self.soft else np.where(margins[:, subject] >= 0, subject, 1 - subject)
+        )
+
+    def _margins(self, rows: Matrix, *, summed: bool) -> Matrix:
+        roots, _, exits, starts, planes, log_odds = self.nodes
+        answers = traverse(rows, roots, exits, starts, planes, log_odds, self.soft, self.tolerance, summed)
+        if len(roots) > 1:
+            return answers
+        margins = np.zeros((len(rows), 2))
+        margins[:, self.subjects[0]] = answers[:, 0]
+        return margins
+
+    @cached_property
+    def _slopes(self) -> Matrix:
+        return np.ascontiguousarray(self.nodes.planes[:, 1:].T)
+
+    def addends(self, point: Vector) -> Matrix:
+        """To the value of each plane."""
+        return self._slopes * point[:, None]
+
+    def margins(self, sums: Matrix) -> Matrix:
+        return self._margins(sums, summed=True)
+
+    def evidence(self, point: Vector, legend: Legend, confidential: bool) -> Json:
+        """The path by the likelier side of each plane, or its last steps if it is long.
+
+        Of several trees, it is in the one that gives its class the highest log-odds.
+        """
+        tree = int(self._margins(point[None], summed=False).argmax()) if len(self.subjects) > 1 else 0
+        steps, end = self._path(int(self.nodes.roots[tree]), point)
+        path = []
+        for node, values in steps[-STEPS_SHOWN:]:
+            told: Json = {"id": node, "kind": KINDS[self.nodes.kinds[node]]}
+            if not confidential:
+                told["planes"] = [
+                    legend.plane(plane[0], plane[1:]) | {"value": value}
+                    for plane, value in zip(self._planes(node), values, strict=True)
+                ]
+            path.append(told)
+        return {
+            "class": legend.label(int(self.subjects[tree])),
+            "steps": len(steps),
+            "path": path,
+            "end": {ACCEPT: "accept", REJECT: "reject", NO_EXIT: "leaf"}[end],
+        }
+
+    def _path(self, node: int, point: Vector) -> tuple[list[tuple[int, list[float]]], int]:
+        """Each node on the way with its planes' values, and the exit that ends it."""
+        steps, extended = [], np.concatenate([[1.0], point])
+        while node >= 0:
+            values = (self._planes(node) * extended).cumsum(axis=1)[:, -1].tolist()  # in scoring's order
+            steps.append((node, values))
+            reached = [value + self.tolerance >= 0 for value in values]
+            node = int(self.nodes.exits[node, [*reached, True].index(True)])
+        return steps, node
+
+    def _planes(self, node: int) -> Matrix:
+        return self.nodes.planes[self.nodes.plane_starts[node] : self.nodes.plane_starts[node + 1]]
 
     def summary(self) -> Json:
         exits = self.nodes.exits
@@ -82,8 +139,8 @@ class Trees:
         }
 
     def _tell(self, node: int, legend: Legend) -> Json:
-        roots, kinds, all_exits, plane_starts, all_planes, log_odds = self.nodes
-        planes = all_planes[plane_starts[node] : plane_starts[node + 1]]
+        roots, kinds, all_exits, _, _, log_odds = self.nodes
+        planes = self._planes(node)
         exits = [one for one in all_exits[node].tolist() if one != NO_EXIT]
         told = {
             "id": node,

@@ -23,6 +23,11 @@ def height(planes: Matrix, plane: int, points: Matrix, row: int) -> float:
 
 
 @subroutine
+def _value(planes: Matrix, plane: int, points: Matrix, row: int, summed: bool) -> float:
+    return float(planes[plane, 0] + points[row, plane]) if summed else height(planes, plane, points, row)
+
+
+@subroutine
 def taken(weight: float, value: float, least: float) -> float:
     """How much of `weight` passes a plane: sigmoid(value) of it, unless a part would be below `least`."""
     part = weight / (1.0 + np.exp(-value))
@@ -41,11 +46,13 @@ def traverse(
     log_odds: Vector,
     soft: bool,
     tolerance: float,
+    summed: bool,
 ) -> Matrix:
     """Each tree's log-odds of its subject, shape (rows, trees).
 
     Hard routing follows one path, a plane counting as reached from `-tolerance`. Soft routing shares a point
     between both sides of a plane, and averages the leaves' probabilities by the shares that reach them.
+    If `summed`, a row of `points` holds instead each plane's value, less its intercept.
     """
     answers = np.empty((len(points), len(roots)))
     waiting, shares = np.empty(MOST_BRANCHES, np.int64), np.empty(MOST_BRANCHES)
@@ -64,14 +71,14 @@ def traverse(
                         for gate in range(gates + 1):
                             part = share
                             if gate < gates and share > 0:
-                                value = height(planes, first + gate, points, row)
+                                value = _value(planes, first + gate, points, row, summed)
                                 part = taken(share, value + tolerance, LEAST_SHARE if soft else np.inf)
                             if part > 0:
                                 waiting[count], shares[count] = exits[node, gate], part
                                 count += 1
                                 share -= part
                         continue
-                    answer = height(planes, first, points, row) if gates else log_odds[node]
+                    answer = _value(planes, first, points, row, summed) if gates else log_odds[node]
                 odds = np.exp(min(max(answer, -SUREST), SUREST))
                 for_subject += share * odds / (1.0 + odds)
                 against += share / (1.0 + odds)
