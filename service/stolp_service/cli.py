@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from stolp_service.loan_book_command import print_loan_book
 from stolp_service.settings import Settings
 
 if TYPE_CHECKING:
@@ -50,6 +51,9 @@ retention_option = setting(
 @click.version_option(package_name="stolp")
 def main() -> None:
     """Train, version and serve geometric classifiers."""
+
+
+main.add_command(print_loan_book)
 
 
 @main.command()
