@@ -121,7 +121,7 @@ class _Explainer:
 
 def _log_odds(probability: Vector) -> Vector:
     clipped = np.minimum(np.maximum(probability, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY)
-    return np.log(clipped / (1 - clipped))
+    return np.asarray(np.log(clipped / (1 - clipped)))
 
 
 def _reason(column: Column, cell: float, points: float, policy: Policy) -> Reason:

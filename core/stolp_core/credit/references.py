@@ -51,7 +51,7 @@ def references_of(model: "Model", rows: Rows) -> References | None:
     good: Mask = np.ones(len(rows), np.bool_) if bad is None else rows.labels == 1 - bad
     goods = rows.take(good)
     everyone = [profile(rows, column) for column in range(len(rows.columns))]
-    typical = np.array([_typical(rows, whole, profile(goods, whole.source)) for whole in everyone])
+    typical = np.array([_typical(rows, whole, profile(goods, whole.source)) for whole in everyone], float)
     if bad is None:
         return References(typical[None])
     choices = [np.append(typical[whole.source], _choices(rows, whole)) for whole in everyone]
@@ -78,7 +78,7 @@ def _choices(rows: Rows, whole: Profile) -> Vector:
     """Common levels, or a spread of ordinary numbers. Nobody should be faulted for not leaving a blank."""
     if whole.categorical:
         states = whole.commonest_states(MOST_LEVELS)
-        return states[states >= FIRST_LEVEL_STATE] - float(FIRST_LEVEL_STATE)
+        return np.asarray(states[states >= FIRST_LEVEL_STATE] - FIRST_LEVEL_STATE, np.float64)
     if (whole.states == ORDINARY).any():
         return _blurred(rows, whole, np.unique(whole.quantiles(QUANTILES)))
     return np.empty(0)

@@ -54,7 +54,7 @@ def shapley_values(
         plan = plan_for(len(movers), len(start))
         scores = score(_blend(start, shifts, plan.parents, plan.joiners))
         shares = np.bincount(plan.players, plan.weights * (scores[plan.after] - scores[plan.before]))
-        _settle(shares, gap, movers, values)
+        _settle(np.asarray(shares, np.float64), gap, movers, values)
     return values
 
 

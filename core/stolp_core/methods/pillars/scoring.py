@@ -37,14 +37,20 @@ class Scorer(NamedTuple):
         answers = self._blank(rows)
         for start in range(0, rows, step):
             distances = self.pillars.padded_distances(self.frame.place(points[start : start + step]))
-            _answer(distances, self.labels, *self.votes, self.reach, self.nearness, start, *answers)
+            self._fill(answers, start, distances)
         return answers
 
     def margins(self, distances: Matrix32) -> Matrix:
         """The margins at distances of shape (rows, pillars), which are used up."""
         answers = self._blank(len(distances))
-        _answer(distances, self.labels, *self.votes, self.reach, self.nearness, 0, *answers)
+        self._fill(answers, 0, distances)
         return answers.margins
+
+    def _fill(self, answers: Answers, start: int, distances: Matrix32) -> None:
+        margins, nearest, similar = answers
+        _answer(
+            distances, self.labels, *self.votes, self.reach, self.nearness, start, margins, nearest, similar
+        )
 
     def _blank(self, rows: int) -> Answers:
         return Answers(np.zeros((rows, self.classes)), np.empty(rows, np.int64), np.empty(rows))
