@@ -7,7 +7,6 @@ from sqlalchemy.orm import Session
 from stolp_core.credit.policy import Policy
 from stolp_service import registry
 from stolp_service.database import Database, Listing, listing
-from stolp_service.errors import Conflict
 from stolp_service.keys import Author
 from stolp_service.schema import Alias, StoredPolicy, Version
 
@@ -51,12 +50,8 @@ def put(database: Database, name: str, policy: Policy, author: Author) -> Stored
         governed = select(Version).filter_by(
             model=name, number=champion.version if champion else model.last_version
         )
-        version = session.scalar(governed)
-        if version and version.details["positive_class"] is None and policy != Policy():
-            raise Conflict(
-                f"Version {version.number} has no positive class, so it gives no points for a policy to use. "
-                "Train on two classes, and state positive_class."
-            )
+        if policy != Policy() and (version := session.scalar(governed)):
+            registry.check_positive_class(version)
         number, former = current(session, name)
         if number and policy == former:
             return session.get_one(StoredPolicy, (name, number))
