@@ -153,9 +153,10 @@ class Method(Generic[OwnParams]):
     linear: bool = False  # it draws planes, so a category cannot be a code
     takes_unlabelled: bool = False
     takes_memberships: bool = False
+    alternatives: Callable[[OwnParams], list[OwnParams]] = lambda params: []  # for `robust` to try as well
 
     def entries(self, params: OwnParams) -> tuple["Entry", ...]:
-        return (Entry(self, params),)
+        return tuple(Entry(self, one) for one in (params, *self.alternatives(params)))
 
 
 class Entry(NamedTuple):
@@ -177,7 +178,9 @@ class Auto:
     takes_memberships = False
 
     def entries(self, params: Params) -> tuple[Entry, ...]:
-        return tuple(Entry(method, method.params(**asdict(params))) for method in self.methods)
+        return tuple(
+            entry for method in self.methods for entry in method.entries(method.params(**asdict(params)))
+        )
 
 
 Trainer = Method[Any] | Auto

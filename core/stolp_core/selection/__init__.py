@@ -1,7 +1,8 @@
 """Choosing a method, a scale and a setting on inner folds. The winner's held-out margins calibrate it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import groupby
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -37,6 +38,8 @@ class Choice:
 def choose(rows: Rows, entries: Sequence[Entry], seed: int, on_rung: Callable[[int], None]) -> Choice:
     """How to fit these rows, learned from these rows alone."""
     exploring = entries[0].params.variant == "robust" and rows.has_two_classes_of(CLASS_ROWS_TO_CHOOSE)
+    if not exploring:  # a method's alternatives follow its first entry
+        entries = [next(own) for _, own in groupby(entries, lambda entry: entry.method.name)]
     lanes = [Lane(entry, scale, exploring) for entry in entries for scale in _scales(entry, exploring)]
     if not rows.has_two_classes_of(CLASS_ROWS_TO_CALIBRATE):
         return Choice(lanes[0].entry, lanes[0].scale)
@@ -45,7 +48,7 @@ def choose(rows: Rows, entries: Sequence[Entry], seed: int, on_rung: Callable[[i
     ranked = _ranked(candidates)
     winner = ranked[0]
     record = {"chosen": _told(winner), "tried": list(map(_told, candidates)), "rows": len(winner.losses)}
-    if len(entries) > 1:
+    if len({entry.method.name for entry in entries}) > 1:
         record["leaderboard"] = _leaderboard(ranked)
     return Choice(winner.entry, winner.scale, winner.setting, winner.held, record if ranked[1:] else None)
 
@@ -80,7 +83,9 @@ def _ranked(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _told(candidate: Candidate) -> Json:
-    chosen = {"method": candidate.entry.method.name, "scale": candidate.scale, **(candidate.setting or {})}
+    method, params = candidate.entry
+    unusual = {name: value for name, value in asdict(params).items() if value != getattr(method.params, name)}
+    chosen = {"method": method.name, **unusual, "scale": candidate.scale, **(candidate.setting or {})}
     return chosen | {"log_loss": candidate.loss}
 
 

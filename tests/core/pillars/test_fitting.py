@@ -104,8 +104,9 @@ def test_margins_follow_their_formulas(distance):
     expected = [[fris(row[label], np.delete(row, label).min()) for label in range(3)] for row in to_class]
     assert nearest.judge(points).margins == pytest.approx(np.array(expected), abs=1e-5)
 
+    power = 2 if distance == "euclidean" else 1
     reach = distances(sample.points, votes.points, sample.caps, distance).mean()
-    design = np.vectorize(fris)(distances(points, votes.points, sample.caps, distance), reach)
+    design = np.vectorize(fris)(distances(points, votes.points, sample.caps, distance) ** power, reach**power)
     assert votes.judge(points).margins == pytest.approx(design @ votes.votes.T + votes.intercepts, abs=1e-3)
 
 

@@ -2,7 +2,7 @@
 
 from stolp_core.methods.pillars.fitted import Pillars
 from stolp_core.methods.pillars.fitting import explore, fit
-from stolp_core.methods.pillars.params import PillarsParams, admit
+from stolp_core.methods.pillars.params import PillarsParams, admit, alternatives
 from stolp_core.methods.protocol import Method
 
 PILLARS = Method(
@@ -13,7 +13,8 @@ PILLARS = Method(
     admit=admit,
     explore=explore,
     fit=fit,
-    scales=("blend", "rank", "standard"),
+    scales=("rank", "standard"),
     plain_scale="range",
     takes_unlabelled=True,
+    alternatives=alternatives,
 )

@@ -1,7 +1,7 @@
 """What a user may set, and the requests that no sample of a given shape can meet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from stolp_core.errors import Fault, refusal
@@ -15,7 +15,9 @@ MAX_PILLARS = 2048
 class PillarsParams(Params):
     """The parameters of FRiS-TDR."""
 
-    distance: Literal["city_block", "euclidean"] = param("city_block", "How the coordinates' gaps add up.")
+    distance: Literal["city_block", "euclidean"] | None = param(
+        None, "How the coordinates' gaps add up. By default `city_block`, unless `robust` chooses otherwise."
+    )
     stop: Literal["compactness", "accuracy", "max_pillars"] | None = param(
         None,
         "When growth ends. By default `robust` chooses a size on held-out rows if it can; otherwise "
@@ -54,6 +56,13 @@ class PillarsParams(Params):
                 yield Fault(f"Must not exceed `{limit}`.", "params.clusters")
         if self.rule == "votes" and self.variant == "published":
             yield Fault("`votes` belongs to the `robust` variant.", "params.rule")
+
+
+def alternatives(params: PillarsParams) -> list[PillarsParams]:
+    """Smooth votes suit the scales on which log-odds are nearly a plane."""
+    if params.variant == "published" or params.distance or params.scale or params.rule == "nearest":
+        return []
+    return [replace(params, distance="euclidean", scale=scale) for scale in ("evidence", "standard")]
 
 
 def admit(shape: Shape, params: PillarsParams) -> None:

@@ -65,7 +65,8 @@ def scorer(objects: Objects, growth: Growth, voters: Sample | None) -> Scorer:
     """The pillars under the rule `votes`, fitted to the labelled rows of `voters`, or under `nearest`.
 
     Log-odds are `b + sum of w_s * F(d(x, s), t)`, with t the mean distance from a row to a pillar. The
-    penalty `w' (F_SS + 1) w` is the norm of that function under the kernel F + 1.
+    penalty `w' (F_SS + 1) w` is the norm of that function under the kernel F + 1. Euclidean distances
+    enter squared, which makes the log-odds smooth.
     """
     frame = objects.frame
     rows, labels = chosen(growth)
@@ -76,8 +77,11 @@ def scorer(objects: Objects, growth: Growth, voters: Sample | None) -> Scorer:
     known = voters.labels != UNLABELLED
     distances = pillars.distances(frame.place(voters.points[known]))
     reach = np.float32(np.average(distances.mean(axis=1), weights=voters.weights[known]))
-    penalty = similarities(pillars.distances(objects.points[rows]), reach).astype(np.float64) + 1
-    design = similarities(distances, reach)
+    power = 2 if pillars.euclidean else 1
+    penalty = (
+        similarities(pillars.distances(objects.points[rows]) ** power, reach**power).astype(np.float64) + 1
+    )
+    design = similarities(distances**power, reach**power)
     votes = fit_votes(design, penalty, voters.labels[known], voters.weights[known], voters.classes)
     return Scorer(frame, pillars, labels, objects.classes, votes, float(reach), nearness=0.0)
 

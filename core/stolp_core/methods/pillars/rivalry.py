@@ -44,7 +44,7 @@ class Objects:
     @classmethod
     def of(cls, sample: Sample, params: PillarsParams, seed: int) -> "Objects":
         """Place the sample and set its virtual rival."""
-        frame = Frame.around(sample, params.distance)
+        frame = Frame.around(sample, params.distance or "city_block")
         points = frame.place(sample.points)
         if (sample.labels != UNLABELLED).all():
             rival = FAR

@@ -48,9 +48,8 @@ class Scorer(NamedTuple):
 
     def _fill(self, answers: Answers, start: int, distances: Matrix32) -> None:
         margins, nearest, similar = answers
-        _answer(
-            distances, self.labels, *self.votes, self.reach, self.nearness, start, margins, nearest, similar
-        )
+        rule = self.reach, self.pillars.euclidean, self.nearness
+        _answer(distances, self.labels, *self.votes, *rule, start, margins, nearest, similar)
 
     def _blank(self, rows: int) -> Answers:
         return Answers(np.zeros((rows, self.classes)), np.empty(rows, np.int64), np.empty(rows))
@@ -63,6 +62,7 @@ def _answer(
     votes: Matrix,
     intercepts: Vector,
     reach: float,
+    squared: bool,
     nearness: float,
     start: int,
     margins: Matrix,
@@ -95,8 +95,10 @@ def _answer(
                     to_class[label], rival if label == labels[best] else first
                 )
         if len(votes):
+            against = np.float32(reach * reach if squared else reach)
             for pillar in range(len(to_pillar)):
-                to_pillar[pillar] = similarity(to_pillar[pillar], np.float32(reach))
+                own = to_pillar[pillar]
+                to_pillar[pillar] = similarity(own * own if squared else own, against)
             for vote in range(len(votes)):
                 odds = intercepts[vote] + tally(votes[vote], to_pillar)
                 margins[out, classes - len(votes) + vote] += odds
