@@ -2261,12 +2261,15 @@ components:
           - null
           description: How columns become coordinates. By default `robust` chooses, and `published` takes `range`.
         distance:
-          type: string
-          default: city_block
+          type:
+          - string
+          - 'null'
+          default: null
           enum:
           - city_block
           - euclidean
-          description: How the coordinates' gaps add up.
+          - null
+          description: How the coordinates' gaps add up. By default `city_block`, unless `robust` chooses otherwise.
         stop:
           type:
           - string

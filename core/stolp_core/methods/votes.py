@@ -10,6 +10,7 @@ from stolp_core.arrays import Indices, Mask, Matrix, Matrix32, Vector
 
 JITTER = 1e-4  # above the rounding noise of a single-precision penalty matrix
 STRENGTHS = np.geomspace(1e-7, 1e2, 73)  # values of lambda, relative to the design's weighted sum of squares
+IMITATION_RIDGE = 1e-6
 FEW_VOTERS = 128  # for so few, pricing every lambda costs less than the rest of a step
 MAX_STEPS = 10
 MAX_HALVINGS = 10
@@ -26,21 +27,46 @@ class Votes(NamedTuple):
     intercepts: Vector  # (1 or classes,)
 
 
-def fit_votes(design: Matrix32, penalty: Matrix, labels: Indices, weights: Vector, classes: int) -> Votes:
+def fit_votes(
+    design: Matrix32,
+    penalty: Matrix,
+    labels: Indices,
+    weights: Vector,
+    classes: int,
+    known: Matrix | None = None,
+) -> Votes:
     """Minimise the weighted logistic loss plus `lambda * w' penalty w / 2`, choosing lambda.
 
     `design` is (rows, voters), `penalty` is positive semi-definite with entries of about 1, and every
-    class has a row. The intercept is free.
+    class has a row. The intercept is free. Given log-odds that are `known` beforehand, a row for each row
+    of votes, the penalty is on the departure from the votes that imitate them best.
     """
     whitener = _inverse_root(penalty + JITTER * np.eye(len(penalty))).T
     centre = design.mean(axis=0)
     whitened = (design - centre) @ whitener.astype(np.float32)
-    fits = [_ridge(whitened, labels == label, weights) for label in range(classes == 2, classes)]
-    votes = np.array([whitener @ point[:-1] for point in fits])
-    return Votes(votes, np.array([point[-1] for point in fits]) - votes @ centre)
+    subjects = range(classes == 2, classes)
+    anchors = np.zeros((len(subjects), len(penalty))) if known is None else _imitate(whitened, known)
+    offsets = (anchors.astype(np.float32) @ whitened.T).astype(np.float64)
+    points = np.array(
+        [
+            _ridge(whitened, offset, labels == label, weights)
+            for offset, label in zip(offsets, subjects, strict=True)
+        ]
+    )
+    votes = (anchors + points[:, :-1]) @ whitener.T
+    return Votes(votes, points[:, -1] - votes @ centre)
 
 
-def _ridge(design: Matrix32, outcome: Mask, weights: Vector) -> Vector:
+def _imitate(design: Matrix32, odds: Matrix) -> Matrix:
+    """Least-squares slopes of a centred design, for each row of `odds`."""
+    gram = (design.T @ design).astype(np.float64)
+    gram[np.diag_indices_from(gram)] += IMITATION_RIDGE * np.trace(gram) + JITTER
+    root = _inverse_root(gram)
+    slopes: Matrix = (odds - odds.mean(axis=1, keepdims=True)).astype(np.float32) @ design @ root.T @ root
+    return slopes
+
+
+def _ridge(design: Matrix32, offset: Vector, outcome: Mask, weights: Vector) -> Vector:
     """Slopes, then the intercept, under the penalty `lambda * |slopes|^2 / 2`.
 
     The whitener is triangular, so the first voters alone are a smaller model of the same kind. It is fitted
@@ -50,7 +76,7 @@ def _ridge(design: Matrix32, outcome: Mask, weights: Vector) -> Vector:
     point = np.zeros(few.shape[1] + 1)
     point[-1] = np.log(weights[outcome].sum()) - np.log(weights[~outcome].sum())
     strengths = STRENGTHS * max(weights @ np.einsum("ij,ij->i", few, few), JITTER)
-    point, strength = _descend(few, outcome, weights, point, partial(_price_all, strengths))
+    point, strength = _descend(few, offset, outcome, weights, point, partial(_price_all, strengths))
     if design.shape[1] == few.shape[1]:
         return point
 
@@ -64,11 +90,12 @@ def _ridge(design: Matrix32, outcome: Mask, weights: Vector) -> Vector:
         return slopes, used
 
     point = np.insert(point, few.shape[1], np.zeros(design.shape[1] - few.shape[1]))
-    return _descend(design, outcome, weights, point, solve)[0]
+    return _descend(design, offset, outcome, weights, point, solve)[0]
 
 
 def _descend(
     design: Matrix32,
+    offset: Vector,
     outcome: Mask,
     weights: Vector,
     point: Vector,
@@ -78,7 +105,7 @@ def _descend(
     signs = np.where(outcome, 1.0, -1.0)
 
     def odds_at(point: Vector) -> Vector:
-        odds: Vector = (design @ point[:-1].astype(np.float32)).astype(np.float64) + point[-1]
+        odds: Vector = (design @ point[:-1].astype(np.float32)).astype(np.float64) + point[-1] + offset
         return odds
 
     def loss(point: Vector, odds: Vector, strength: float) -> float:
@@ -88,7 +115,7 @@ def _descend(
     for _ in range(MAX_STEPS):
         chance = (1 + np.tanh(odds / 2)) / 2
         curvature = weights * np.maximum(chance * (1 - chance), 1e-6)
-        pull = curvature * odds + weights * (outcome - chance)
+        pull = curvature * (odds - offset) + weights * (outcome - chance)
         centre = (curvature / curvature.sum()).astype(np.float32) @ design
         rooted = design - centre
         score = pull.astype(np.float32) @ rooted

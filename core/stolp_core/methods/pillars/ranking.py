@@ -82,7 +82,10 @@ def scorer(objects: Objects, growth: Growth, voters: Sample | None) -> Scorer:
         similarities(pillars.distances(objects.points[rows]) ** power, reach**power).astype(np.float64) + 1
     )
     design = similarities(distances**power, reach**power)
-    votes = fit_votes(design, penalty, voters.labels[known], voters.weights[known], voters.classes)
+    additive = None
+    if voters.additive is not None and voters.classes == 2:  # of more classes, it is no one model's log-odds
+        additive = voters.additive @ voters.points[known].T
+    votes = fit_votes(design, penalty, voters.labels[known], voters.weights[known], voters.classes, additive)
     return Scorer(frame, pillars, labels, objects.classes, votes, float(reach), nearness=0.0)
 
 
