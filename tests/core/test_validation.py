@@ -101,7 +101,7 @@ def test_figures_that_do_not_exist_are_null_with_a_note():
     json.dumps(one_class, allow_nan=False)
     apart = plain_report(np.array([0.1, 0.2, 0.8, 0.9]), np.array([0, 0, 1, 1]))
     assert (apart["auc"], apart["auc_interval"], "no interval" in apart["note"]) == (1, None, True)
-    unsigned = fit(loans(y=np.where(loans().series["y"].values, "a", "b"))).report.metrics
+    unsigned = fit(loans(1500, y=np.where(loans(1500).series["y"].values, "a", "b"))).report.metrics
     assert (unsigned["auc"] > 0.7, unsigned["cutoffs"], "positive_class" in unsigned["note"]) == (
         True,
         None,

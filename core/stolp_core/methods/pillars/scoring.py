@@ -48,8 +48,8 @@ class Scorer(NamedTuple):
 
     def _fill(self, answers: Answers, start: int, distances: Matrix32) -> None:
         margins, nearest, similar = answers
-        rule = self.reach, self.pillars.euclidean, self.nearness
-        _answer(distances, self.labels, *self.votes, *rule, start, margins, nearest, similar)
+        rule = *self.votes, self.reach, self.pillars.euclidean, self.nearness
+        _answer(distances, self.labels, *rule, start, margins, nearest, similar)
 
     def _blank(self, rows: int) -> Answers:
         return Answers(np.zeros((rows, self.classes)), np.empty(rows, np.int64), np.empty(rows))

@@ -150,7 +150,7 @@ class Growth:
 def _root(group: Group, prior: Vector, recipe: Recipe, stiffness: float | None) -> Score:
     """The root's score. MacKay's updates find its stiffness: high among many weak coordinates, else low."""
     if stiffness is None:
-        stiffness, part = 10.0, Group(*(array[:STIFFNESS_ROWS] for array in group))
+        stiffness, part = 10.0, Group._make(array[:STIFFNESS_ROWS] for array in group)
         for _ in range(2 if part.targets.any() and not part.targets.all() else 0):
             plane, _, freedom = recipe.score(part, prior, stiffness)
             stiffness = float(np.clip((freedom - 1) / max(np.sum((plane - prior)[1:] ** 2), 1e-9), 0.1, 1e3))
