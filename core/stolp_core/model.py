@@ -19,6 +19,7 @@ from stolp_core.errors import require
 from stolp_core.identity import Identity
 from stolp_core.legend import Legend
 from stolp_core.methods.protocol import Fitted, Json, Page, Verdict
+from stolp_core.records import RecordReader
 from stolp_core.scales.scale import Scale
 from stolp_core.table import Table
 from stolp_core.target import Target
@@ -92,6 +93,14 @@ class Trained(Generic[OwnFitted]):
     @cached_property
     def legend(self) -> Legend:
         return Legend(self.scale, self.classes)
+
+    @cached_property
+    def reader(self) -> RecordReader | None:
+        """None if a column's name is one that msgspec cannot match, such as one with a quote."""
+        try:
+            return RecordReader(self.columns, self.id_column)
+        except ValueError:
+            return None
 
     def ids_of_records(self, records: Sequence[Mapping[str, object]]) -> list[Cell] | None:
         return None if self.identity is None else self.identity.of_records(records)

@@ -1,36 +1,35 @@
 """The rows of a request to score: as a version's cells, and as they were sent."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from stolp_core.arrays import Matrix
 from stolp_core.cells import Cell, plain
 from stolp_core.model import Model
+from stolp_core.records import Applicants
 from stolp_core.table import Numbers, Series, Table
 from stolp_service import tables
 
 
-class Applicants(NamedTuple):
-    cells: Matrix  # (rows, the model's columns)
-    ids: list[Cell] | None  # None if the model has no id column
-    sent: list[dict[str, object]] | Table
-
-    def values(self, model: Model) -> Sequence[Sequence[object]]:
-        """Each row's values in the model's columns and no others. Unlike cells, they keep a new category."""
-        keys_in = model.columns.keys_in
-        if isinstance(self.sent, Table):
-            series = self.sent.series
-            return list(zip(*(_values(series[key or ""]) for key in keys_in(series)), strict=True))
-        return [[record[key or ""] for key in keys_in(record)] for record in self.sent]
-
-
 def read(model: Model, body: bytes, media_type: str | None) -> Applicants:
     """The rows of JSON records or of a file."""
+    if model.reader and (rows := model.reader.of_json(body)):
+        return rows
     if tables.is_json(body):
-        records = tables.json_records(body)
-        return Applicants(model.columns.encode_records(records), model.ids_of_records(records), records)
-    table = tables.read_rows(body, media_type, model)
-    return Applicants(model.columns.encode_table(table), model.ids_of_table(table), table)
+        return _of_records(model, tables.json_records(body))
+    return _of_table(model, tables.read_rows(body, media_type, model))
+
+
+def _of_records(model: Model, records: list[dict[str, object]]) -> Applicants:
+    if model.reader and (rows := model.reader.of_records(records)):
+        return rows._replace(ids=model.ids_of_records(records))
+    cells = model.columns.encode_records(records)
+    values = [[record[key or ""] for key in model.columns.keys_in(record)] for record in records]
+    return Applicants(cells, model.ids_of_records(records), values)
+
+
+def _of_table(model: Model, table: Table) -> Applicants:
+    cells = model.columns.encode_table(table)
+    columns = (_values(table.series[key or ""]) for key in model.columns.keys_in(table.series))
+    return Applicants(cells, model.ids_of_table(table), list(zip(*columns, strict=True)))
 
 
 def _values(series: Series) -> Sequence[Cell]:

@@ -2,16 +2,18 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import lru_cache
+from itertools import chain
+from typing import Any, Generic, TypeVar
 
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Select, create_engine, event, func, make_url, select, text
+from sqlalchemy import Connection, Select, create_engine, event, func, make_url, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session
 
@@ -21,6 +23,7 @@ Item = TypeVar("Item")
 
 SQLITE_WAIT_SECONDS = 30
 MAX_REBUILT_BYTES = 256 * 2**20  # writers wait while a file is rebuilt
+ROWS_PER_INSERT = 64
 _MIGRATION_LOCK = 0x53746F6C70  # any number that other users of the server are unlikely to lock
 
 
@@ -41,6 +44,7 @@ class Database:
         )
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
+        self._impatient: sqlite3.Connection | None = None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -57,8 +61,22 @@ class Database:
                 session.execute(text("BEGIN IMMEDIATE"))
             yield session
 
+    def glance(self, query: str) -> Any:
+        """The query's first row if it can be had without waiting, else None. Only one thread may call it."""
+        if not self.is_sqlite:
+            return None
+        try:
+            if self._impatient is None:
+                arguments, options = self.engine.dialect.create_connect_args(self.engine.url)
+                self._impatient = sqlite3.connect(*arguments, **{**options, "timeout": 0})
+            return self._impatient.execute(query).fetchone()
+        except sqlite3.Error:
+            return None
+
     def close(self) -> None:
-        """Close the pooled connections."""
+        """Close the connections."""
+        if self._impatient:
+            self._impatient.close()
         self.engine.dispose()
 
 
@@ -79,6 +97,25 @@ def listing(session: Session, query: Select[Item], limit: int, offset: int) -> L
 def insert_into(session: Session, table: type[DeclarativeBase]) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     return sqlite.insert(table) if session.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def insert_rows(
+    connection: Connection, into: str, rows: Sequence[Sequence[object]], ending: str = ""
+) -> None:
+    """`INSERT INTO into VALUES rows ending`, where `into` is a table with its list of columns.
+
+    `executemany` would give up the GIL for each row, and wait to get it back while holding SQLite's lock.
+    """
+    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    for start in range(0, len(rows), ROWS_PER_INSERT):
+        some = rows[start : start + ROWS_PER_INSERT]
+        statement = f"INSERT INTO {into} VALUES {_marks(mark, len(some), len(some[0]))} {ending}"
+        connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
+
+
+@lru_cache(512)
+def _marks(mark: str, rows: int, columns: int) -> str:
+    return ",".join([f"({','.join([mark] * columns)})"] * rows)
 
 
 def drop_old_pages(database: Database) -> None:

@@ -3,9 +3,17 @@
 import logging
 import sys
 import traceback
+from collections.abc import Sequence
+from contextlib import suppress
 
+import msgspec
 import structlog
 from structlog.typing import EventDict, Processor, WrappedLogger
+
+LINES_PER_WRITE = 12  # a pipe keeps a write of up to 4 KiB apart from those of other workers
+
+_log = logging.getLogger(__name__)
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 def configure_logs() -> None:
@@ -26,6 +34,14 @@ def configure_logs() -> None:
     handler.setFormatter(formatter(foreign_pre_chain=stamps, processors=rendering))  # type: ignore[arg-type]
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("stolp_service").setLevel(logging.INFO)
+
+
+def write(events: Sequence[EventDict]) -> None:
+    """Log complete events at level INFO. Through `logging`, a request's line costs more than its score."""
+    if _log.isEnabledFor(logging.INFO):
+        for start in range(0, len(events), LINES_PER_WRITE):
+            with suppress(OSError):  # as in `logging`, a full disk or a closed pipe fails no request
+                sys.stderr.write(_encode_lines(events[start : start + LINES_PER_WRITE]).decode())
 
 
 def _trace_without_values(_logger: WrappedLogger, _level: str, event: EventDict) -> EventDict:

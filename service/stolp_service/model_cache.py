@@ -15,6 +15,7 @@ from stolp_service.schema import Artifact
 log = structlog.get_logger(__name__)
 
 CAPACITY_BYTES = 512 * 2**20
+LIGHT_BYTES = 4 * 2**20
 
 
 class ModelCache:
@@ -41,6 +42,11 @@ class ModelCache:
                 held -= size
         return entry[0]
 
+    def is_light(self, version_id: str) -> bool:
+        """Whether the model is held, and small enough to score a few rows in a moment."""
+        entry = self._entries.get(version_id)
+        return entry is not None and entry[1] <= LIGHT_BYTES
+
     def _load(self, version_id: str) -> tuple[Model, int]:
         """The model and its size, taken as that of its file, which is not compressed."""
         with self._database.read() as session:
@@ -50,4 +56,5 @@ class ModelCache:
         except InputError as error:
             log.error("stored model unreadable", version_id=version_id)
             raise Unavailable(f"The stored version cannot be loaded. {error}") from error
+        _ = model.reader  # built here, so that a held model has nothing slow left to do
         return model, len(data)

@@ -7,7 +7,6 @@ log. Each gets a reply or an error of its own.
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
@@ -17,9 +16,9 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from stolp_core.errors import refusal
 from stolp_core.model import Model
-from stolp_service import answers, applicants
+from stolp_core.records import Applicants
+from stolp_service import answers, applicants, tables
 from stolp_service.answers import Prediction
-from stolp_service.applicants import Applicants
 from stolp_service.database import Database
 from stolp_service.decisions import search, storage
 from stolp_service.decisions.entries import Entry, applicant_keys
@@ -35,8 +34,7 @@ MAX_IDEMPOTENCY_KEY = 255
 log = structlog.get_logger(__name__)
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(msgspec.Struct, frozen=True, gc=False):
     """Rows to score, as JSON records or a file. `id` is one of `request_ids.new`."""
 
     id: str
@@ -61,7 +59,7 @@ class Reply(NamedTuple):
     repeated: bool = False
 
 
-class Draft(NamedTuple):
+class Draft(msgspec.Struct, gc=False):
     """A reply that must not leave before its entry is on disk."""
 
     request: Request
@@ -70,7 +68,7 @@ class Draft(NamedTuple):
     applicant_keys: set[int]
 
 
-class _Admitted(NamedTuple):
+class _Admitted(msgspec.Struct, gc=False):
     request: Request
     caller: Caller
     serving: Serving
@@ -94,10 +92,36 @@ class Scorer:
         """The reply or the error for each request, in order."""
         return self.commit(self.draft(requests))
 
-    def draft(self, requests: Sequence[Request]) -> list[Draft | Outcome]:
-        """The first step of `predict`: all but writing the log."""
+    def state(self) -> State:
+        """The state as of now."""
+        state = self._state = self._state.refreshed()
+        return state
+
+    def state_at_once(self) -> State | None:
+        """The same, if it takes no waiting. Only one thread may call it."""
+        state = self._state
+        return state if state.plainly_stands() else None
+
+    def known(self, authorization: str | None) -> Caller | None:
+        """The caller, if its key was good when the state was last looked at."""
+        return self._state.known_caller(authorization)
+
+    def is_quick(self, state: State, request: Request) -> bool:
+        """Whether drafting needs no query, no file reader and no large model."""
+        serving = state.known_serving(request.model, request.ref)
+        return (
+            serving is not None
+            and request.idempotency_key is None
+            and not request.wants_csv
+            and tables.is_json(request.body)
+            and self._models.is_light(serving.version_id)
+            and state.known_caller(request.authorization) is not None
+        )
+
+    def draft(self, requests: Sequence[Request], state: State | None = None) -> list[Draft | Outcome]:
+        """The first step of `predict`: all but the log. A `state` must be newer than the requests."""
         try:
-            state = self._state = self._state.refreshed()
+            state = state or self.state()
         except SQLAlchemyError as error:
             return [error] * len(requests)
         results: dict[int, Draft | Outcome] = {}
@@ -152,7 +176,7 @@ class Scorer:
 
     def _answer(self, group: list[_Admitted]) -> list[Draft | Reply]:
         """Score requests for the same version, policy and detail as one table."""
-        request, caller, serving, model, _ = group[0]
+        request, caller, serving, model, _ = msgspec.structs.astuple(group[0])
         predictions = answers.answer(
             model,
             np.concatenate([one.rows.cells for one in group]),
@@ -176,7 +200,7 @@ class Scorer:
         return results
 
     def _entry(self, admitted: _Admitted, predictions: bytes) -> Entry:
-        request, caller, serving, model, rows = admitted
+        request, caller, serving, model, rows = msgspec.structs.astuple(admitted)
         keyed = request.idempotency_key is not None
         return Entry(
             request_id=request.id,
@@ -190,7 +214,7 @@ class Scorer:
             rows=len(rows.cells),
             idempotency=_idempotency(request, caller) if keyed else None,
             fingerprint=_fingerprint(request) if keyed else None,
-            inputs=msgspec.json.encode(rows.values(model)) if self._logged else b"",
+            inputs=msgspec.json.encode(rows.values) if self._logged else b"",
             answers=predictions,
         )
 

@@ -6,16 +6,13 @@ once a change has been answered, no worker serves the old state.
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
-
 from stolp_core.credit.policy import Policy
 from stolp_service import keys, policies, registry
 from stolp_service.database import Database
 from stolp_service.errors import Conflict
 from stolp_service.keys import Caller
-from stolp_service.schema import Revision
 
-_REVISION = select(Revision.number)
+_REVISION = "SELECT number FROM revision"
 
 
 @dataclass(frozen=True)
@@ -40,8 +37,20 @@ class State:
     def refreshed(self) -> "State":
         """This state if nothing has changed, or else an empty one. It costs one query."""
         with self._database.engine.connect() as connection:
-            revision = connection.execute(_REVISION).scalar_one()
+            revision = connection.exec_driver_sql(_REVISION).scalar_one()
         return self if revision == self._revision else State(self._database, revision)
+
+    def plainly_stands(self) -> bool:
+        """Whether the database says at once that nothing has changed. It never waits."""
+        return self._database.glance(_REVISION) == (self._revision,)
+
+    def known_caller(self, authorization: str | None) -> Caller | None:
+        """What `caller` gives, if it needs no query."""
+        return self._callers.get(keys.digest_of_header(authorization))
+
+    def known_serving(self, name: str, ref: str) -> Serving | None:
+        """What `serving` gives, if it needs no query."""
+        return self._servings.get((name, ref))
 
     def caller(self, authorization: str | None) -> Caller:
         """The key that an `Authorization` header names."""

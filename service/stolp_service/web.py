@@ -1,19 +1,23 @@
 """gunicorn, as `stolp serve` configures it."""
 
 import gc
+import logging
 import socket
+import sys
 from collections.abc import Callable
 
-from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from prometheus_client.multiprocess import mark_process_dead
+from uvicorn_worker import UvicornWorker
 
 from stolp_core import kernels
 from stolp_service.api import create_app
+from stolp_service.lane import Lane
 from stolp_service.settings import Settings
 
-THREADS = 8
+SWITCH_SECONDS = 0.001  # the longest that a busy thread keeps the event loop from the GIL
+YOUNG_OBJECTS = 50_000  # between collections; a batch makes many, and no cycles
 
 
 class JsonLogger(Logger):  # type: ignore[misc]
@@ -21,6 +25,26 @@ class JsonLogger(Logger):  # type: ignore[misc]
 
     def setup(self, _config: object) -> None:
         self.error_log.propagate = True
+
+
+class LaneWorker(UvicornWorker):
+    """uvicorn, with nothing that Stolp does not use."""
+
+    CONFIG_KWARGS = {  # noqa: RUF012
+        "loop": "uvloop",
+        "http": "httptools",
+        "ws": "none",
+        "lifespan": "off",
+        "access_log": False,
+        "proxy_headers": False,
+        "server_header": False,
+    }
+
+    def run(self) -> None:
+        logging.getLogger("uvicorn.error").propagate = True
+        sys.setswitchinterval(SWITCH_SECONDS)
+        gc.set_threshold(YOUNG_OBJECTS)
+        super().run()
 
 
 class Web(BaseApplication):  # type: ignore[misc]
@@ -31,8 +55,7 @@ class Web(BaseApplication):  # type: ignore[misc]
         self._options = {
             "bind": f"fd://{listener.detach()}",
             "workers": settings.workers,
-            "worker_class": "gthread",
-            "threads": THREADS,
+            "worker_class": LaneWorker,
             "timeout": 120,
             "keepalive": 75,  # outlasts the idle time of usual proxies and clients, so that they close first
             "logger_class": JsonLogger,
@@ -48,5 +71,5 @@ class Web(BaseApplication):  # type: ignore[misc]
         for name, value in self._options.items():
             self.cfg.set(name, value)
 
-    def load(self) -> Flask:
-        return create_app(self._settings)
+    def load(self) -> Lane:
+        return Lane(create_app(self._settings))

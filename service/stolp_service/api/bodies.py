@@ -10,6 +10,8 @@ MAX_JSON_BYTES = 1 * MEBIBYTE
 MAX_PREDICT_BYTES = 64 * MEBIBYTE
 MAX_UPLOAD_BYTES = 1024 * MEBIBYTE
 
+CUT_SHORT = "The connection closed before the end of the body."
+
 BINARY = {"schema": {"type": "string", "format": "binary"}}
 FORM = {"schema": {"type": "object", "properties": {"file": BINARY["schema"]}, "required": ["file"]}}
 
@@ -21,7 +23,7 @@ def read_body(limit: int) -> bytes:
     if (request.content_length or 0) > limit or len(body := request.get_data(cache=False)) > limit:
         raise RequestEntityTooLarge(f"The body is larger than this route's limit, {limit // MEBIBYTE} MiB.")
     if len(body) < (request.content_length or 0):
-        raise ClientDisconnected("The body is shorter than its Content-Length.")
+        raise ClientDisconnected(CUT_SHORT)
     return body
 
 

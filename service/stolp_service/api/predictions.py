@@ -1,5 +1,6 @@
 """Scoring. The schemas here only describe it: `Scorer.predict` reads and writes the bytes itself."""
 
+import werkzeug
 from flask import Response, g, request
 from marshmallow import RAISE, Schema, fields
 
@@ -102,16 +103,28 @@ def predict(query: Json, name: str) -> Response:
         body=body,
         ref=query["version"],
         media_type=media_type,
-        wants_csv=request.accept_mimetypes.best_match(["application/json", "text/csv"]) == "text/csv",
+        wants_csv=wants_csv(request),
         explain=query["explain"],
         idempotency_key=request.headers.get("Idempotency-Key"),
     )
     (reply,) = scorer().predict([rows])
     if isinstance(reply, Exception):
         raise reply
-    headers = {"X-Model-Version": str(reply.version), "X-Request-Id": reply.request_id}
-    if reply.repeated:
-        headers["Idempotent-Replayed"] = "true"
-    else:
-        telemetry.PREDICTIONS.labels(name).inc(reply.rows)
-    return Response(reply.body, mimetype=reply.media_type, headers=headers)
+    telemetry.scored(name, 0 if reply.repeated else reply.rows)
+    return Response(reply.body, headers=headers(reply))
+
+
+def wants_csv(request: werkzeug.Request) -> bool:
+    """Whether the caller prefers CSV to JSON."""
+    return request.accept_mimetypes.best_match(["application/json", "text/csv"]) == "text/csv"
+
+
+def headers(reply: scoring.Reply) -> list[tuple[str, str]]:
+    """All the headers of a reply."""
+    fields = [
+        ("Content-Type", "text/csv; charset=utf-8" if reply.media_type == "text/csv" else reply.media_type),
+        ("Content-Length", str(len(reply.body))),
+        ("X-Model-Version", str(reply.version)),
+        *telemetry.headers(reply.request_id),
+    ]
+    return [*fields, ("Idempotent-Replayed", "true")] if reply.repeated else fields

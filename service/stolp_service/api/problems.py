@@ -48,25 +48,30 @@ def install(app: Flask) -> None:
 
 
 def _respond(error: Exception) -> Response:
-    status, detail, faults = _explain(error)
+    return response(error, g.request_id)
+
+
+def response(error: Exception, request_id: str) -> Response:
+    """The problem document for any error."""
+    status, detail, faults = _explain(error, request_id)
     problem = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
         "status": status,
         "detail": detail,
-        "request_id": g.request_id,
+        "request_id": request_id,
     }
     if faults:
         problem["errors"] = faults
-    response = Response(json.dumps(ProblemSchema().dump(problem)), status, mimetype=MEDIA_TYPE)
+    answer = Response(json.dumps(ProblemSchema().dump(problem)), status, mimetype=MEDIA_TYPE)
     if status == HTTPStatus.UNAUTHORIZED:
-        response.headers["WWW-Authenticate"] = "Bearer"
+        answer.headers["WWW-Authenticate"] = "Bearer"
     if isinstance(error, MethodNotAllowed):
-        response.allow.update(error.valid_methods or ())
-    return response
+        answer.allow.update(error.valid_methods or ())
+    return answer
 
 
-def _explain(error: Exception) -> tuple[int, str, Sequence[Fault]]:
+def _explain(error: Exception, request_id: str) -> tuple[int, str, Sequence[Fault]]:
     if isinstance(error, InputError):
         return 422, str(error), error.faults
     if type(error) in STATUSES:
@@ -75,7 +80,7 @@ def _explain(error: Exception) -> tuple[int, str, Sequence[Fault]]:
         return error.code, error.description or error.name, ()
     if isinstance(error, exc.OperationalError | exc.TimeoutError):
         # The driver's own message tells of connections, locks and disks, never of a statement's values.
-        log.error("database unavailable", request_id=g.request_id, cause=str(getattr(error, "orig", error)))
+        log.error("database unavailable", request_id=request_id, cause=str(getattr(error, "orig", error)))
         return 503, "The database is unavailable. Try again shortly.", ()
-    log.error("request failed", request_id=g.request_id, exc_info=error)
+    log.error("request failed", request_id=request_id, exc_info=error)
     return 500, "The server failed. Its log has the trace, under this request_id.", ()

@@ -4,18 +4,20 @@ Both name the route's pattern, never its path, query or body: those are unbounde
 applicant's values.
 """
 
+import collections
 import os
 import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from http import HTTPMethod
 
-import structlog
+import msgspec
 from flask import Flask, Response, g, request
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
+from stolp_service import logs
 from stolp_service.decisions import request_ids
-
-log = structlog.get_logger(__name__)
 
 REQUESTS = Counter("stolp_http_requests", "Requests answered.", ["method", "route", "status"])
 DURATION = Histogram(
@@ -27,10 +29,50 @@ DURATION = Histogram(
 PREDICTIONS = Counter("stolp_predictions", "Rows scored.", ["model"])
 
 
+class Ended(msgspec.Struct, gc=False):
+    """A request that has been answered. `rows` of `model` were scored in it."""
+
+    request_id: str
+    method: str
+    route: str
+    status: int
+    seconds: float
+    key_id: str | None
+    model: str = ""
+    rows: int = 0
+
+
 def install(app: Flask) -> None:
     """Give each request an id, and record how it ends."""
     app.before_request(_begin)
     app.after_request(_end)
+
+
+def headers(request_id: str) -> list[tuple[str, str]]:
+    """The headers that every response has."""
+    return [("X-Request-Id", request_id), ("X-Content-Type-Options", "nosniff")]
+
+
+def scored(model: str, rows: int) -> None:
+    """Note the rows that the current view has scored."""
+    g.scored = model, rows
+
+
+def record(requests: Sequence[Ended], *, quietly: bool = False) -> None:
+    """Measure requests and, unless `quietly`, log them. Many at once cost less."""
+    alike = collections.defaultdict(list)
+    for one in requests:
+        alike[one.method, one.route, one.status, one.model].append(one)
+    for (method, route, status, model), group in alike.items():
+        REQUESTS.labels(method, route, status).inc(len(group))
+        duration = DURATION.labels(method, route)
+        for one in group:
+            duration.observe(one.seconds)
+        if rows := sum(one.rows for one in group):
+            PREDICTIONS.labels(model).inc(rows)
+    if not quietly:
+        moment = datetime.now(UTC)
+        logs.write([_line(one, moment) for one in requests])
 
 
 def exposition() -> bytes:
@@ -48,21 +90,31 @@ def _begin() -> None:
 
 
 def _end(response: Response) -> Response:
-    seconds = time.perf_counter() - g.started
-    method = request.method if request.method in HTTPMethod.__members__ else "other"
-    route = request.url_rule.rule if request.url_rule else "unmatched"
-    REQUESTS.labels(method, route, response.status_code).inc()
-    DURATION.labels(method, route).observe(seconds)
-    if request.blueprint != "operations" or response.status_code != 200:  # probes would drown the rest
-        log.info(
-            "request",
-            request_id=g.request_id,
-            method=method,
-            route=route,
-            status=response.status_code,
-            milliseconds=round(1000 * seconds, 2),
-            key_id=g.caller.key_id if "caller" in g else None,
-        )
-    response.headers.setdefault("X-Request-Id", g.request_id)
-    response.headers["X-Content-Type-Options"] = "nosniff"
+    ended = Ended(
+        g.request_id,
+        request.method if request.method in HTTPMethod.__members__ else "other",
+        request.url_rule.rule if request.url_rule else "unmatched",
+        response.status_code,
+        time.perf_counter() - g.started,
+        g.caller.key_id if "caller" in g else None,
+        *g.get("scored", ()),
+    )
+    # Probes would drown the rest of the log.
+    record([ended], quietly=request.blueprint == "operations" and response.status_code == 200)
+    for name, value in headers(g.request_id):
+        response.headers.setdefault(name, value)
     return response
+
+
+def _line(ended: Ended, moment: datetime) -> dict[str, object]:
+    return {
+        "request_id": ended.request_id,
+        "method": ended.method,
+        "route": ended.route,
+        "status": ended.status,
+        "milliseconds": int(ended.seconds * 100_000) / 100,
+        "key_id": ended.key_id,
+        "event": "request",
+        "level": "info",
+        "time": moment,
+    }

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import bindparam, delete, insert, update
+from sqlalchemy import bindparam, delete, update
 from sqlalchemy.orm import Session
 
-from stolp_service.database import Database, insert_into
+from stolp_service.database import Database, insert_into, insert_rows
 from stolp_service.decisions import counts, request_ids
 from stolp_service.decisions.entries import ENTRIES, Entry, applicant_keys, fetch
 from stolp_service.schema import Decision, Mention
@@ -15,6 +15,7 @@ from stolp_service.schema import Decision, Mention
 PURGED_REQUESTS = 500  # in one transaction, which scoring on SQLite waits for
 PURGED_ROWS = 5_000
 
+_DECISIONS = f"decisions (counted, {', '.join(Entry.__struct_fields__)})"
 _BY_IDEMPOTENCY = ENTRIES.where(Decision.idempotency == bindparam("idempotency"))
 _UNMENTION = delete(Mention).filter_by(applicant=bindparam("applicant"), request_id=bindparam("request_id"))
 
@@ -25,16 +26,16 @@ def append(database: Database, additions: Sequence[tuple[Entry, set[int]]]) -> d
     An entry whose idempotency key is taken is left out. Returns the entries that came first, by the request
     ids of those left out.
     """
-    plain = [msgspec.structs.asdict(entry) for entry, _ in additions if not entry.idempotency]
+    plain = [(False, *msgspec.structs.astuple(entry)) for entry, _ in additions if not entry.idempotency]
     keyed = [entry for entry, _ in additions if entry.idempotency]
     keyed.sort(key=lambda entry: entry.idempotency or b"")  # one order of locks, so no deadlock
     with database.write() as session:
-        if plain:
-            session.connection().execute(insert(Decision), plain)
+        connection = session.connection()
+        insert_rows(connection, _DECISIONS, plain)
         earlier = {entry.request_id: first for entry in keyed if (first := _claim(session, entry))}
         stored = [(entry, keys) for entry, keys in additions if entry.request_id not in earlier]
-        if mentions := _mentions(stored):
-            session.connection().execute(insert(Mention), mentions)
+        mentions = [(key, entry.request_id) for entry, keys in stored for key in sorted(keys)]
+        insert_rows(connection, "mentions (applicant, request_id)", mentions)
         counts.add(session, ((entry.model, entry.request_id) for entry, _ in stored), +1)
     return earlier
 
