@@ -9,6 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from stolp_core.credit.baseline import fit_baseline
 from stolp_core.credit.drift import Histogram, feature_histograms, freeze
+from stolp_core.credit.forecast import forecast
 from stolp_core.credit.references import references_of
 from stolp_core.leakage import leak_warnings
 from stolp_core.methods.protocol import Verdict
@@ -69,22 +70,23 @@ def _fit_and_measure(
     The choice comes back with the unseen rows' margins added to those that calibrate.
     """
 
-    def rehearse() -> tuple[Report, Verdict, tuple[Histogram, ...]]:
+    def rehearse() -> tuple[Model, Report, Verdict, tuple[Histogram, ...]]:
         rehearsal = _fit(task, known, choice, seed)
         baseline = fit_baseline(_sample(known, seed), seed) if known.classes == 2 else None
         rehearsal = replace(rehearsal, report=replace(rehearsal.report, baseline=baseline))
         verdict = rehearsal.judge(unseen.cells)
         metrics = measure(rehearsal, unseen, rehearsal.answer(verdict), task.protected)
         report = replace(rehearsal.report, rows=len(task.rows), metrics=metrics)
-        return report, verdict, feature_histograms(_sample(task.rows, seed))
+        return rehearsal, report, verdict, feature_histograms(_sample(task.rows, seed))
 
     steps: list[Callable[[], Any]] = [lambda: _fit(task, task.rows, choice, seed), rehearse]
-    model, (report, verdict, features) = spread(lambda step: step(), steps)
+    model, (rehearsal, report, verdict, features) = spread(lambda step: step(), steps)
     fresh = HeldOut(verdict.margins, unseen.labels, unseen.weights)
     held = fresh if choice.held is None else choice.held + fresh
     model = replace(model, calibration=held.calibration(), report=report)
     if known.classes == 2:
-        drift = freeze(features, model.answer(Verdict(held.margins)), held.weights)
+        margins, weights = forecast(model, rehearsal, known, fresh, seed)
+        drift = freeze(features, model.answer(Verdict(margins)), weights)
     else:  # a published method's own labels are known for the unseen rows only
         drift = freeze(features, model.answer(verdict), unseen.weights)
     return replace(model, drift=drift), replace(choice, held=held)

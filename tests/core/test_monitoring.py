@@ -60,6 +60,12 @@ def test_a_method_that_memorises_its_rows_is_not_compared_with_their_scores():
     assert drift(model, loans(1000))["probability"]["status"] == "major"
 
 
+@pytest.mark.parametrize(("method", "rows"), [("pillars", 1000), ("pillars", 3000), ("fuzzy-tree", 300)])
+def test_a_score_that_differs_between_fits_raises_no_alarm(method, rows):
+    model = fit(loans(rows, seed=2), method, {"variant": "published"})
+    assert drift(model, loans(3000, seed=9))["probability"]["status"] == "stable"
+
+
 def test_blanks_and_special_values_have_their_own_bins(model):
     found = filled(drift(model, loans(4, score=[-9, -9, -7, None]))["score"])
     assert found == {"special -9": 2, "special -7": 1, "(blank)": 1}

@@ -110,11 +110,11 @@ def feature_histograms(rows: Rows) -> tuple[Histogram, ...]:
 
 
 def freeze(features: Sequence[Histogram], predictions: "Predictions", weights: Vector) -> Bins:
-    """Add the score to the features. It should come from unseen rows: fitted ones score too surely."""
+    """Add the score to the features. It should stand for unseen rows: fitted ones may score too surely."""
     if predictions.probabilities is not None and predictions.probabilities.shape[1] == 2:
         scores = _scores(predictions, ())
         starts = bin_numbers(scores, weights, PARTS, str).edges
-        # Midway between two scores, as the refitted model's tied scores lie near these but not on them.
+        # Midway between two scores, so that round-off cannot move a run of tied ones to another bin.
         values = np.unique(scores)
         edges = (starts + values[np.searchsorted(values, starts) - 1]) / 2
         binning = Binning((*range_names(edges, "{:.4g}".format), "(blank)"), edges, np.empty(0))
