@@ -5,8 +5,10 @@ import pytest
 from scipy.special import expit
 
 from stolp_core.errors import InputError
+from stolp_core.methods.protocol import Page
 from stolp_core.methods.trees.fitted import Trees
 from stolp_core.methods.trees.nodes import ACCEPT, NO_EXIT, REJECT, Node
+from tests.core.tables import fit, loans
 from tests.core.trees import naive
 
 
@@ -97,3 +99,8 @@ def test_trees_for_other_classes_or_coordinates_are_refused():
     ]:
         with pytest.raises(InputError, match="damaged"):
             trees.check(*shape)
+
+
+def test_asking_a_tree_for_one_row_is_refused_and_not_ignored():
+    with pytest.raises(InputError, match="stores no rows"):
+        fit(loans(60), "hyperplanes").structure(Page(row=1))

@@ -8,7 +8,7 @@ import numpy as np
 
 from stolp_core.arrays import Indices, Matrix, Vector
 from stolp_core.cells import plain
-from stolp_core.errors import require
+from stolp_core.errors import refusal, require
 from stolp_core.methods.protocol import Json, Legend, Page, Verdict
 from stolp_core.methods.trees.nodes import ACCEPT, KINDS, MAX_EXITS, NO_EXIT, REJECT, Node, Nodes, flatten
 from stolp_core.methods.trees.traversal import traverse
@@ -130,6 +130,8 @@ class Trees:
         return list(self.notes)
 
     def structure(self, legend: Legend, page: Page) -> Json:
+        if page.row is not None:
+            raise refusal("A tree stores no rows. Predict with `explain=true` for a row's path.", "row")
         total = len(self.nodes.kinds)
         return {
             "total": total,

@@ -1,4 +1,4 @@
-"""What a user may set on a `robust` tree of either method."""
+"""What a user may set on a tree of either method."""
 
 from dataclasses import dataclass
 
@@ -9,14 +9,15 @@ MAX_LEAVES = 4096
 
 @dataclass(frozen=True, kw_only=True)
 class TreeParams(Params):
-    """The size and the softness of `robust` trees."""
+    """The pruning of both variants, and the size and the softness of `robust` trees."""
 
     max_leaves: int = param(
         512, "`robust`: the most leaves of a tree. It chooses a size up to this.", within=(1, MAX_LEAVES)
     )
     pruning: float | None = param(
         None,
-        "`robust`: the significance level at which a branch is kept; 1 keeps all. By default it chooses.",
+        "The significance level at which a branch is kept; 1 keeps all. "
+        "By default `robust` chooses, and `published` does not prune.",
         within=(1e-9, 1),
     )
     softness: float | None = param(
