@@ -1,4 +1,4 @@
-"""Erasing one applicant from the decision log and from the outcomes."""
+"""Erasing one applicant from the decision log, the outcomes and the results of scoring jobs."""
 
 from sqlalchemy import func, select
 
@@ -8,17 +8,20 @@ from stolp_service import registry
 from stolp_service.database import Database, drop_old_pages
 from stolp_service.decisions import storage
 from stolp_service.decisions.entries import ENTRIES, applicant_key, fetch, mentioning
+from stolp_service.jobs import results
 from stolp_service.keys import Author
 from stolp_service.monitoring.schema import Outcome
 from stolp_service.schema import Decision, Json
 
 
 def erase(database: Database, name: str, applicant: str, author: Author) -> Json:
-    """Erase in one transaction, and say how much. The event holds the same numbers, and not the id."""
+    """Erase, and say how much. The event holds the same numbers, and not the id."""
     if not to_text(applicant):
         raise refusal("Expected the id of an applicant.", "id")
     held = mentioning(name, [applicant]).with_only_columns(Decision.request_id).order_by(Decision.request_id)
     judged = select(func.count()).where(Outcome.applicant == applicant_key(name, applicant))
+    registry.get_model(database, name)
+    lines = results.erase(database, name, applicant)
     with database.write() as session:
         registry.find_model(session, name, lock=True)
         outcomes = session.scalar(judged)  # each is deleted with its decision
@@ -29,7 +32,7 @@ def erase(database: Database, name: str, applicant: str, author: Author) -> Json
                 session, ENTRIES.filter_by(request_id=request_id, model=name).with_for_update()
             )
         ]
-        erased = {"requests": sum(map(bool, rows)), "rows": sum(rows), "outcomes": outcomes}
+        erased = {"requests": sum(map(bool, rows)), "rows": sum(rows), "outcomes": outcomes, "results": lines}
         if any(erased.values()):
             registry.record(session, name, "applicant_erased", None, author, **erased)
     drop_old_pages(database)

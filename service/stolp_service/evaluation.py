@@ -137,11 +137,10 @@ def _from_log(
         )
     if not cells:
         raise Conflict("No decisions are logged for this model in this span. Compare on a data set.")
-    known = outcomes.known(database, [key for key in applicants if key is not None])
-    positive = rivals[0].target.positive
-    labels = None
-    if positive is not None:
-        places = {True: positive, False: 1 - positive}
+    target, labels = rivals[0].target, None
+    if target.positive is not None:
+        known = outcomes.known(database, name, target, [key for key in applicants if key is not None])
+        places = {True: target.positive, False: 1 - target.positive}
         labels = np.array([places[known[key]] if key in known else UNLABELLED for key in applicants])
     by_version = [np.concatenate(own) for own in zip(*cells, strict=True)]
     return _Sample(by_version, labels, None, {"dataset": None, "skipped": skipped})

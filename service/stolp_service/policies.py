@@ -1,7 +1,7 @@
 """A model's policy: cut-offs, the points scale and the reasons' wording. Each change gets a new number."""
 
 import msgspec
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, select
 from sqlalchemy.orm import Session
 
 from stolp_core.credit.policy import Policy
@@ -14,7 +14,7 @@ from stolp_service.schema import Alias, StoredPolicy, Version
 def current(reader: Session | Connection, name: str) -> tuple[int | None, Policy]:
     """The policy in force and its number. Until one is set, the default has no number and no cut-offs."""
     found = reader.execute(
-        _history(name).with_only_columns(StoredPolicy.number, StoredPolicy.rules).limit(1)
+        registry.policy_history(name).with_only_columns(StoredPolicy.number, StoredPolicy.rules).limit(1)
     ).first()
     return (found.number, msgspec.convert(found.rules, Policy)) if found else (None, Policy())
 
@@ -31,7 +31,7 @@ def get(database: Database, name: str) -> StoredPolicy:
     """The policy in force, which may be the default."""
     with database.read() as session:
         registry.find_model(session, name)
-        found = session.scalar(_history(name).limit(1))
+        found = session.scalar(registry.policy_history(name).limit(1))
     return found or StoredPolicy(model=name, rules=msgspec.to_builtins(Policy()))
 
 
@@ -39,7 +39,7 @@ def list_policies(database: Database, name: str, limit: int, offset: int) -> Lis
     """Every policy that a model has had, newest first."""
     with database.read() as session:
         registry.find_model(session, name)
-        return listing(session, _history(name), limit, offset)
+        return listing(session, registry.policy_history(name), limit, offset)
 
 
 def put(database: Database, name: str, policy: Policy, author: Author) -> StoredPolicy:
@@ -68,5 +68,13 @@ def put(database: Database, name: str, policy: Policy, author: Author) -> Stored
         return stored
 
 
-def _history(name: str) -> Select[StoredPolicy]:
-    return select(StoredPolicy).filter_by(model=name).order_by(StoredPolicy.number.desc())
+def idle_wordings(database: Database, name: str, policy: Policy) -> list[str]:
+    """A warning for each feature that the policy words and no version has, once there is a version."""
+    with database.read() as session:
+        versions = session.scalars(select(Version.details["columns"]).where(Version.model == name))
+        features = {column["name"] for columns in versions for column in columns}
+    return [
+        f"No version has a feature named exactly {feature[:100]!r}, so its wording is not used."
+        for feature in policy.reasons
+        if features and feature not in features
+    ]

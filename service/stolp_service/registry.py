@@ -10,18 +10,20 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 
+import msgspec
 from sqlalchemy import Connection, Row, Select, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from stolp_core import artifact
 from stolp_core.cells import Label
+from stolp_core.credit.policy import Policy
 from stolp_core.errors import refusal
 from stolp_core.model import Model
 from stolp_service.database import Database, Listing, listing
 from stolp_service.errors import Conflict, Forbidden, NotFound
 from stolp_service.keys import Author
-from stolp_service.schema import Alias, Artifact, Event, Json, RegisteredModel, Version, now
+from stolp_service.schema import Alias, Artifact, Event, Json, RegisteredModel, StoredPolicy, Version, now
 
 CHAMPION = "champion"
 MAX_TAGS = 100
@@ -166,11 +168,16 @@ def champion_positive_class(database: Database, name: str) -> Label | None:
     return label
 
 
+def policy_history(name: str) -> Select[StoredPolicy]:
+    """The query for a model's policies, the one in force first."""
+    return select(StoredPolicy).filter_by(model=name).order_by(StoredPolicy.number.desc())
+
+
 def check_positive_class(version: Version) -> None:
     """Refuse a version that gives no points for a policy to act on."""
     if version.details["positive_class"] is None:
         raise Conflict(
-            f"Version {version.number} gives no points, so no policy applies. "
+            f"Version {version.number} gives no points, which a policy needs. "
             "Train on a target of two classes, and state the adverse one as `positive_class`."
         )
 
@@ -235,8 +242,8 @@ def set_alias(database: Database, name: str, alias: str, number: int, author: Au
         version = _lock_version(session, name, str(number))
         if version.archived_at:
             raise Conflict(f"Version {number} is archived, so no alias can point at it.")
-        if alias == CHAMPION and session.get_one(RegisteredModel, name).requires_approval:
-            _check_approved(version)
+        if alias == CHAMPION:
+            _check_champion(session, version)
         return _point_alias(session, version, alias, author)
 
 
@@ -255,6 +262,15 @@ def _describe(session: Session, model: RegisteredModel, description: str, author
     if model.description != description:
         model.description = description
         record(session, model.name, "model_edited", None, author, description=description)
+
+
+def _check_champion(session: Session, version: Version) -> None:
+    """Refuse a champion that lacks an approval, or whose every prediction the policy would refuse."""
+    if session.get_one(RegisteredModel, version.model).requires_approval:
+        _check_approved(version)
+    stored = session.scalar(policy_history(version.model).limit(1))
+    if stored and msgspec.convert(stored.rules, Policy).cut_offs:
+        check_positive_class(version)
 
 
 def _check_approved(version: Version) -> None:

@@ -42,7 +42,7 @@ class Policy:
 
     def decide(self, points: Indices) -> list[Decision] | None:
         """The decision for each score as it is shown, or None without cut-offs."""
-        cut_offs = self._cut_offs()
+        cut_offs = self.cut_offs
         if not cut_offs:
             return None
         return [
@@ -52,9 +52,11 @@ class Policy:
 
     def shortfall(self, points: int) -> float:
         """How many more points an approval would take: 0 for one, and without cut-offs."""
-        return float(max([points, *self._cut_offs()]) - points)
+        return float(max([points, *self.cut_offs]) - points)
 
-    def _cut_offs(self) -> list[float]:
+    @property
+    def cut_offs(self) -> list[float]:
+        """Those that are set, the higher first."""
         return [cut_off for cut_off in (self.approve_at, self.decline_below) if cut_off is not None]
 
     def _number_faults(self) -> Iterator[Fault]:
@@ -67,7 +69,7 @@ class Policy:
         ):
             if value is not None and not lowest <= value <= LARGEST:
                 yield Fault(f"Must be a number from {lowest:g} to {LARGEST:g}.", name)
-        if (cut_offs := self._cut_offs()) and cut_offs[0] < cut_offs[-1]:
+        if (cut_offs := self.cut_offs) and cut_offs[0] < cut_offs[-1]:
             yield Fault("Must not be above `approve_at`: higher points are safer.", "decline_below")
 
     def _wording_faults(self) -> Iterator[Fault]:

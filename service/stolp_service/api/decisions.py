@@ -66,6 +66,7 @@ class Erased(Schema):
     requests = fields.Integer(required=True, metadata=about("Logged requests that held the applicant."))
     rows = fields.Integer(required=True)
     outcomes = fields.Integer(required=True)
+    results = fields.Integer(required=True, metadata=about("Lines blanked in the results of scoring jobs."))
 
 
 @blueprint.get("")
@@ -87,7 +88,7 @@ def list_decisions(query: Json) -> Listing[Json]:
 @blueprint.arguments(ErasureQuery, location="query", unknown=RAISE)
 @blueprint.response(200, Erased)
 def erase_applicant(query: Json) -> Json:
-    """Erase one applicant's logged rows and outcomes, for good.
+    """Erase one applicant's logged rows, outcomes and lines in scoring results, for good.
 
     The other rows of a batch stay. The model gets an event, which does not hold the id.
     """

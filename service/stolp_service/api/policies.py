@@ -53,6 +53,10 @@ class PolicySchema(Schema):
     created_at = fields.DateTime(allow_none=True)
 
 
+class PolicyReceipt(PolicySchema):
+    warnings = fields.List(fields.String(), metadata=about("Wordings for features that no version has."))
+
+
 @blueprint.get("/policy")
 @requires(Role.MODELLER)
 @blueprint.response(200, PolicySchema)
@@ -64,9 +68,9 @@ def get_policy(name: str) -> StoredPolicy:
 @blueprint.put("/policy")
 @requires(Role.ADMIN)
 @blueprint.arguments(PolicyRequest, example=examples.POLICY)
-@blueprint.response(200, PolicySchema)
+@blueprint.response(200, PolicyReceipt)
 @blueprint.alt_response(409, "CONFLICT")
-def put_policy(body: Json, name: str) -> StoredPolicy:
+def put_policy(body: Json, name: str) -> Json:
     """Put a policy in force, at once on every worker.
 
     It replaces the whole former one, so `{}` lifts the cut-offs. 409 if the champion has no positive class.
@@ -75,7 +79,9 @@ def put_policy(body: Json, name: str) -> StoredPolicy:
         policy = msgspec.convert(body, Policy)
     except msgspec.ValidationError as error:  # msgspec wraps what the policy's own checks raise
         raise (error.__cause__ if isinstance(error.__cause__, InputError) else refusal(str(error))) from None
-    return policies.put(database(), name, policy, caller())
+    stored = policies.put(database(), name, policy, caller())
+    warnings = policies.idle_wordings(database(), name, policy)
+    return vars(stored) | ({"warnings": warnings} if warnings else {})
 
 
 @blueprint.get("/policies")

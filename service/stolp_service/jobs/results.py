@@ -1,15 +1,19 @@
 """The file that a job produces, kept in chunks so that any machine can serve it and no commit is long."""
 
+import csv
+import io
 from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy
 from sqlalchemy import Select, func, or_, select
 
+from stolp_core.cells import to_text
+from stolp_service import tables
 from stolp_service.database import Database
 from stolp_service.errors import Conflict, NotFound
 from stolp_service.jobs import records
-from stolp_service.schema import Job, ResultChunk
+from stolp_service.schema import Job, ResultChunk, Version
 
 _CHUNKS = select(ResultChunk.job, ResultChunk.attempt, ResultChunk.position)
 
@@ -43,10 +47,43 @@ def delete(database: Database, job_id: str) -> None:
     _remove(database, _CHUNKS.filter_by(job=_succeeded(database, job_id).id))
 
 
+def erase(database: Database, name: str, applicant: str) -> int:
+    """Blank an id's lines in a model's results, and count them. The other lines keep their places."""
+    identified = Version.details["id_column"].as_string().is_not(None)
+    of_job = (Version.model == Job.model) & (Version.number == Job.version)
+    with database.read() as session:
+        query = _CHUNKS.join(Job).join(Version, of_job).where(Job.model == name, identified)
+        keys = session.execute(query).all()
+    _, (written,) = _lines(tables.write_csv({"id": [to_text(applicant)]}))
+    trace, erased = written.replace('"', '""').encode(), 0
+    for key in keys:
+        with database.read() as session:
+            chunk = session.get(ResultChunk, tuple(key))
+        if chunk and trace in chunk.data:
+            with database.write() as session:
+                if chunk := session.get(ResultChunk, tuple(key), with_for_update=True):
+                    erased += _blank(chunk, written)
+    return erased
+
+
 def remove_abandoned(database: Database) -> None:
     """Remove what was written by attempts that failed, were cancelled or were overtaken."""
     over = or_(Job.status.in_(("failed", "cancelled")), ResultChunk.attempt < Job.attempt)
     _remove(database, _CHUNKS.join(Job).where(over))
+
+
+def _lines(data: bytes) -> list[list[str]]:
+    return list(csv.reader(io.StringIO(data.decode(), newline="")))
+
+
+def _blank(chunk: ResultChunk, written: str) -> int:
+    lines, output = _lines(chunk.data), io.StringIO()
+    own = [line for line in lines[0 if chunk.position else 1 :] if line[0] == written]
+    for line in own:
+        line[:] = [""] * len(line)
+    csv.writer(output).writerows(lines)
+    chunk.data = output.getvalue().encode()
+    return len(own)
 
 
 def _succeeded(database: Database, job_id: str) -> Job:

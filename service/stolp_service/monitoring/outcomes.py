@@ -15,6 +15,7 @@ from sqlalchemy import insert, select, update
 from stolp_core.cells import Cell
 from stolp_core.credit import live
 from stolp_core.errors import refusal
+from stolp_core.target import Target
 from stolp_service import registry
 from stolp_service.database import Database
 from stolp_service.decisions import request_ids
@@ -24,7 +25,7 @@ from stolp_service.model_cache import ModelCache
 from stolp_service.monitoring import outcome_files, tallies, traffic
 from stolp_service.monitoring.schema import Outcome
 from stolp_service.monitoring.tallies import Counts
-from stolp_service.schema import Decision, Json, Mention
+from stolp_service.schema import Decision, Json, Mention, Version
 
 Item = TypeVar("Item")
 
@@ -39,13 +40,13 @@ class _Match(NamedTuple):
     version: int
     request_id: str
     probability: float
-    bad: bool
+    bad: bool  # of the positive class of this version
 
 
 def report(database: Database, models: ModelCache, name: str, body: bytes, media_type: str | None) -> Json:
     """Store the outcomes in JSON records or a file. Nothing is stored unless every row is sound.
 
-    The champion, or else the latest version, says what the columns are called and which class is bad.
+    The champion, or else the latest version, says what the columns and the classes are called.
     """
     registered = registry.get_model(database, name)
     aliases = {alias.name: alias.version for alias in registered.aliases}
@@ -60,7 +61,8 @@ def report(database: Database, models: ModelCache, name: str, body: bytes, media
     ids: dict[int, Cell] = {applicant_key(name, id): id for id, _ in sent}
     bad = dict(zip(ids, (is_bad for _, is_bad in sent), strict=True))
     states: dict[int, str] = {}
-    for matches in _steps(list(_matches(database, name, bad))):
+    opposed = _opposition(database, name, model.target)
+    for matches in _steps(list(_matches(database, name, bad, opposed))):
         for applicant, state in _store(database, name, matches):
             states[applicant] = min(state, states.get(applicant, state))  # corrected, recorded, unchanged
     found = list(states.values())
@@ -70,17 +72,32 @@ def report(database: Database, models: ModelCache, name: str, body: bytes, media
     }
 
 
-def known(database: Database, applicants: Sequence[int]) -> dict[int, bool]:
-    """Whether each applicant went bad, by `applicant_key`, for those with an outcome."""
-    found: dict[int, bool] = {}
+def known(database: Database, name: str, target: Target, applicants: Sequence[int]) -> dict[int, bool]:
+    """Whether each applicant is of this target's positive class, for the keys that have an outcome."""
+    query = select(Outcome.applicant, Outcome.version, Outcome.bad)
+    opposed = _opposition(database, name, target)
     with database.read() as session:
-        for keys in _steps(applicants):
-            query = select(Outcome.applicant, Outcome.bad).where(Outcome.applicant.in_(keys))
-            found.update(session.execute(query).all())
-    return found
+        return {
+            applicant: bad != (version in opposed)
+            for keys in _steps(applicants)
+            for applicant, version, bad in session.execute(query.where(Outcome.applicant.in_(keys)))
+        }
 
 
-def _matches(database: Database, name: str, bad: Mapping[int, bool]) -> Iterator[_Match]:
+def _opposition(database: Database, name: str, target: Target) -> set[int]:
+    """The versions of the same target and classes that take the other class for the positive one.
+
+    A version of another target may call it otherwise, but what is adverse for one is adverse for both.
+    """
+    assert target.positive is not None
+    opposite = target.name, list(target.classes), target.classes[1 - target.positive]
+    told = (Version.details[key] for key in ("target", "classes", "positive_class"))
+    with database.read() as session:
+        versions = session.execute(select(Version.number, *told).where(Version.model == name))
+        return {version[0] for version in versions if version[1:] == opposite}
+
+
+def _matches(database: Database, name: str, bad: Mapping[int, bool], opposed: set[int]) -> Iterator[_Match]:
     """Each version's latest decision on each applicant. An entry is read once, however many it holds."""
     mentions = select(Mention.applicant, Decision.version, Decision.request_id, Decision.rows).join(
         Decision, Decision.request_id == Mention.request_id
@@ -99,7 +116,8 @@ def _matches(database: Database, name: str, bad: Mapping[int, bool]) -> Iterator
             for applicant, probability in scored.items():
                 request_id, _ = latest.get((applicant, entry.version), ("", 0))
                 if request_id == entry.request_id and probability is not None:
-                    yield _Match(applicant, entry.version, request_id, probability, bad[applicant])
+                    own = bad[applicant] != (entry.version in opposed)
+                    yield _Match(applicant, entry.version, request_id, probability, own)
 
 
 def _store(database: Database, name: str, matches: Sequence[_Match]) -> list[tuple[int, str]]:

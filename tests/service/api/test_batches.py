@@ -1,10 +1,15 @@
+import csv
+import io
+
 import pytest
 from sqlalchemy import select
 
+from stolp_core import artifact
 from stolp_service.jobs import attempts, kinds, scoring
 from stolp_service.jobs.queue import Queue
 from stolp_service.schema import ResultChunk
-from tests.service.api.clients import LOANS, body
+from tests.core.tables import fit, loans
+from tests.service.api.clients import LINEAGE, LOANS, body, store
 from tests.service.api.traffic import applicants, as_csv, upload
 
 ROWS = applicants(50)
@@ -88,3 +93,22 @@ def test_an_overtaken_attempt_adds_nothing_to_the_result(admin, database):
     work(database, job, overtake)
     assert len(result(admin, job).text.splitlines()) == 51
     assert stored_attempts(database) == {2}
+
+
+@pytest.mark.parametrize("id", ["T-1", "id", '=say "a",\nb'])
+def test_erasure_blanks_an_applicants_lines_and_no_others(admin, database, id):
+    rows = [row | {"application": id} if place in (1, 16) else row for place, row in enumerate(ROWS)]
+    job = submit(admin, upload(admin, rows))
+    work(database, job)
+    expected = list(csv.reader(io.StringIO(result(admin, job).text)))
+    expected[2] = expected[17] = [""] * len(expected[0])
+    for lines in (2, 0):
+        erased = body(admin.delete("/v1/decisions", query_string={"model": "loans", "id": id}))
+        assert erased["results"] == lines
+        assert list(csv.reader(io.StringIO(result(admin, job).text))) == expected
+
+
+def test_erasure_leaves_a_result_without_ids_alone(admin, database):
+    store(admin, artifact.dump(fit(loans(100)), LINEAGE))
+    work(database, submit(admin, upload(admin, ROWS), version=3))
+    assert body(admin.delete("/v1/decisions?model=loans&id=0"))["results"] == 0

@@ -228,8 +228,8 @@ def test_of_racing_requests_with_one_key_one_is_stored(admin, start_worker, scor
 def test_erasure_takes_one_applicant_out_of_batches_and_outcomes(admin):
     alone, batch = predict(admin), body(keyed(admin, APPLICANT, OTHER, APPLICANT))
     assert admin.post(f"{LOANS}/outcomes", json={"records": [{"id": "A-17", "outcome": 1}]}).status_code < 300
-    assert erase(admin, "A-17") == {"requests": 2, "rows": 3, "outcomes": 1}
-    assert erase(admin, "A-17") == {"requests": 0, "rows": 0, "outcomes": 0}
+    assert erase(admin, "A-17") == {"requests": 2, "rows": 3, "outcomes": 1, "results": 0}
+    assert erase(admin, "A-17") == {"requests": 0, "rows": 0, "outcomes": 0, "results": 0}
 
     body(admin.get(f"{LOG}/{alone['request_id']}"), 404)
     assert search(admin, id="A-17")["total"] == 0

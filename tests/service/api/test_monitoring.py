@@ -173,3 +173,19 @@ def test_a_clustering_has_drift_and_takes_no_outcomes(admin):
     found = body(admin.get(f"{groups}/monitoring"))
     assert (found["rows"], found["score"]["name"], found["outcomes"]) == (20, "label", None)
     body(admin.post(f"{groups}/outcomes", data="id,outcome\nA,1\n"), 409)
+
+
+def test_each_version_is_judged_by_its_own_positive_class(admin):
+    data = loans(200, application=[f"A-{row}" for row in range(200)])
+    store(admin, artifact.dump(fit(data, id_column="application", positive_class=0), LINEAGE))
+    rows = applicants(300)
+    predict(admin, *rows[:200])
+    predict(admin, *rows[100:], version=3)
+    report(admin, *rows)
+    bad = np.array([row["y"] for row in rows])
+    for version, own, positive in ((1, slice(200), bad), (3, slice(100, None), 1 - bad)):
+        live = monitored(admin, version=version)["outcomes"]
+        assert live["bad_rate"] == pytest.approx(positive[own].mean())
+        assert live["gini"] > 0.3
+        compared = body(admin.get(f"{LOANS}/compare?champion={version}&challenger={version}"))
+        assert compared["champion"]["metrics"]["bad_rate"] == pytest.approx(positive.mean())

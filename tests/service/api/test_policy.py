@@ -121,3 +121,21 @@ def test_a_scorer_never_receives_another_borrowers_values(admin, two_versions):
     for accept in ("application/json", "text/csv"):
         assert discloses(with_role(admin, "modeller"), accept)
         assert not discloses(with_role(admin, "scorer"), accept)
+
+
+def test_a_version_that_cannot_apply_the_cut_offs_is_not_promoted(admin, two_versions, no_positive_class):
+    store(admin, no_positive_class)
+    put(admin, **DECLINE_ALL)
+    body(admin.put(f"{LOANS}/aliases/champion", json={"version": 3}), 409)
+    assert predict(admin)["version"] == 1
+    body(admin.put(f"{LOANS}/aliases/challenger", json={"version": 3}))
+    put(admin)
+    body(admin.put(f"{LOANS}/aliases/champion", json={"version": 3}))
+
+
+def test_a_wording_that_no_version_would_use_is_warned_about(admin, two_versions):
+    for _ in ("new", "unchanged"):
+        reply = put(admin, approve_at=500, reasons={"income": {"code": "R1"}, "Debt": {"code": "R2"}})
+        (warning,) = reply.pop("warnings")
+        assert "'Debt'" in warning
+        assert reply == body(admin.get(f"{LOANS}/policy"))
