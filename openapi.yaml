@@ -856,7 +856,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Policy'
+                $ref: '#/components/schemas/PolicyReceipt'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
@@ -1028,7 +1028,7 @@ paths:
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
-      summary: Erase one applicant's logged rows and outcomes, for good.
+      summary: Erase one applicant's logged rows, outcomes and lines in scoring results, for good.
       description: The other rows of a batch stay. The model gets an event, which does not hold the id.
       tags:
       - decisions
@@ -2504,7 +2504,8 @@ components:
           default: null
           minimum: 1.0e-09
           maximum: 1.0
-          description: '`robust`: the significance level at which a branch is kept; 1 keeps all. By default it chooses.'
+          description: The significance level at which a branch is kept; 1 keeps all. By default `robust` chooses,
+            and `published` does not prune.
         softness:
           type:
           - number
@@ -2790,7 +2791,8 @@ components:
           default: null
           minimum: 1.0e-09
           maximum: 1.0
-          description: '`robust`: the significance level at which a branch is kept; 1 keeps all. By default it chooses.'
+          description: The significance level at which a branch is kept; 1 keeps all. By default `robust` chooses,
+            and `published` does not prune.
         softness:
           type:
           - number
@@ -3248,6 +3250,51 @@ components:
           additionalProperties:
             $ref: '#/components/schemas/ReasonText'
       additionalProperties: false
+    PolicyReceipt:
+      type: object
+      properties:
+        model:
+          type: string
+        policy:
+          type:
+          - integer
+          - 'null'
+          description: Null until one is set.
+        approve_at:
+          type:
+          - number
+          - 'null'
+        decline_below:
+          type:
+          - number
+          - 'null'
+        points:
+          $ref: '#/components/schemas/PointsScale'
+        reasons:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/ReasonText'
+        author:
+          type:
+          - string
+          - 'null'
+        author_key_id:
+          type:
+          - string
+          - 'null'
+        created_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        warnings:
+          type: array
+          description: Wordings for features that no version has.
+          items:
+            type: string
+      required:
+      - model
+      additionalProperties: false
     PolicyList:
       type: object
       properties:
@@ -3336,9 +3383,13 @@ components:
           type: integer
         outcomes:
           type: integer
+        results:
+          type: integer
+          description: Lines blanked in the results of scoring jobs.
       required:
       - outcomes
       - requests
+      - results
       - rows
       additionalProperties: false
     Difference:
