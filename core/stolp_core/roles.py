@@ -72,6 +72,14 @@ class Roles:
         lists = dict.fromkeys(self.ignore, "ignore") | dict.fromkeys(self.protected, "protected")
         return lists | {name: role for role, name in self._singles().items()}
 
+    def reads(self, name: str) -> bool:
+        """Whether training needs a column as its type says: spoiled amounts must not pass as categories."""
+        if name in self.categorical:
+            return False
+        if role := self.reserved().get(name):
+            return role not in ("ignore", "protected", "id_column")
+        return self.features is None or name in self.features
+
     def _singles(self) -> dict[str, str]:
         return {role: name for role in _SINGLE_ROLES if (name := getattr(self, role)) is not None}
 

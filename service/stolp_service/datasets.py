@@ -10,13 +10,13 @@ from sqlalchemy.orm import Session
 
 from stolp_core import artifact
 from stolp_core.errors import refusal
+from stolp_core.sheets import Inferred
 from stolp_core.table import Table
 from stolp_service.database import Database, Listing, listing
 from stolp_service.errors import NotFound
 from stolp_service.keys import Author
 from stolp_service.schema import Chunk, Dataset, Json, now
 from stolp_service.tables import read_table
-from stolp_service.tables.sheet import Upload
 
 CHUNK_BYTES = 2**20
 ABANDONED_AFTER = timedelta(hours=6)
@@ -97,7 +97,7 @@ def _find(session: Session, dataset_id: str, lock: bool = False) -> Dataset:
     return dataset
 
 
-def _describe_columns(table: Upload) -> list[Json]:
+def _describe_columns(table: Inferred) -> list[Json]:
     return [
         {"name": name, "type": series.type, "missing": int(series.blanks.sum()), "distinct": series.distinct}
         | ({"errors": list(map(asdict, table.faults[name]))} if name in table.faults else {})

@@ -1,6 +1,6 @@
 """The one reader of users' files, for uploads and for scoring.
 
-A format's module splits a file into a `Sheet` of named cells; `series` says what the cells mean.
+A format's module splits a file into a `Sheet` of named cells; `stolp_core.sheets` says what the cells mean.
 polars starts threads, which do not survive a fork, so it is imported only where a file is read.
 """
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from stolp_core.cells import Lookup
 from stolp_core.errors import refusal
-from stolp_core.table import Series, Table, Texts
+from stolp_core.sheets import Inferred, Sheet
+from stolp_core.table import Table
 from stolp_service.tables.records import is_json
-from stolp_service.tables.sheet import Sheet, Upload
+from stolp_service.tables.sheet import WAYS_OUT
 
 if TYPE_CHECKING:
     from stolp_core.model import Model
@@ -24,38 +23,25 @@ _UNREAD_FORMATS = {
 }
 
 
-def read_table(body: bytes, media_type: str | None = None) -> tuple[Upload, list[str]]:
+def read_table(body: bytes, media_type: str | None = None) -> tuple[Inferred, list[str]]:
     """A data set, with each column's type inferred from its cells, and the warnings."""
-    from stolp_service.tables.series import infer_table
+    from stolp_core.sheets.series import infer_table
 
     table, warnings = infer_table(_sheet(body, media_type, ()))
-    return table, list(map(str, warnings))
+    spoiling = {faults[0] for faults in table.faults.values()}
+    return table, [f"{one} {WAYS_OUT}" if one in spoiling else str(one) for one in warnings]
 
 
 def read_rows(body: bytes, media_type: str | None, model: Model) -> Table:
-    """Rows to score, read by the model's column types, so that a row is read alike in any batch.
+    """Rows to score, read by the model's column types, so that a row is read alike in any batch."""
+    from stolp_core.sheets.series import read_for
 
-    Columns that the model does not use come back blank: only their names matter, as near misses.
-    """
-    from stolp_service.tables.series import read_series
-
-    types: dict[str, str] = {column.name: column.type for column in model.columns.all}
-    sheet = _sheet(body, media_type, list(types))
-    names = Lookup((name, name) for name in sheet.names)
-    if model.id_column:
-        types.setdefault(model.id_column, "category")
-    series: dict[str, Series] = {
-        name: read_series(sheet, name, column_type)
-        for wanted, column_type in types.items()
-        if (name := names.get(wanted))
-    }
-    blank = Texts(np.full(sheet.rows, -1, dtype=np.int64), ())
-    return Table({name: series.get(name, blank) for name in sheet.names})
+    return read_for(_sheet(body, media_type, [column.name for column in model.columns.all]), model)
 
 
 def read_texts(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Table:
     """Those of the wanted columns that the file has, as texts, so that an id stays as it was written."""
-    from stolp_service.tables.series import read_series
+    from stolp_core.sheets.series import read_series
 
     sheet = _sheet(body, media_type, wanted)
     names = Lookup((name, name) for name in sheet.names)

@@ -5,11 +5,12 @@ from itertools import chain
 
 import polars as pl
 
-from stolp_core.cells import Lookup, tidy, to_text
+from stolp_core.cells import Lookup, tidy
 from stolp_core.errors import Fault, refusal, refuse_any
-from stolp_service.tables.numbers import LARGEST_EXACT
+from stolp_core.sheets import Sheet
+from stolp_core.sheets.series import cells_of
 from stolp_service.tables.records import json_records
-from stolp_service.tables.sheet import Sheet, check_distinct, check_size
+from stolp_service.tables.sheet import check_distinct, check_size
 
 Record = dict[str, object]
 
@@ -41,7 +42,7 @@ def read(body: bytes, wanted: Sequence[str]) -> Sheet:
                 for row in lacking
                 if name not in records[row - 1]
             )
-        return _series([record.get(name) for record in records], name)
+        return cells_of([record.get(name) for record in records], name)
 
     return Sheet(names, len(records), column, warnings=warnings)
 
@@ -55,19 +56,3 @@ def _tidied(record: Record, row: int) -> Record:
 def _matched(record: Record, wanted: Sequence[str]) -> Record:
     keys = Lookup((key, key) for key in record)
     return record | {name: record[key] for name in wanted if (key := keys.get(name))}
-
-
-def _series(values: list[object], name: str) -> pl.Series:
-    """Floats if the values are all JSON numbers that a float holds exactly, else texts."""
-    types = set(map(type, values)) - {type(None)}
-    if types <= {str}:
-        return pl.Series(values, dtype=pl.String).fill_null("")
-    if types <= {int, float} and all(abs(value) <= LARGEST_EXACT for value in values if type(value) is int):
-        return pl.Series(values, dtype=pl.Float64, strict=False)
-    texts = []
-    for row, value in enumerate(values, 1):
-        try:
-            texts.append(to_text(value))
-        except ValueError as error:
-            raise refusal(str(error), name, row) from None
-    return pl.Series(texts, dtype=pl.String)

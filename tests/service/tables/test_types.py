@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stolp_core.cells import to_number
-from stolp_service.tables import numbers, read_table
+from stolp_core.sheets import numbers
+from stolp_service.tables import read_table
 from tests.service.tables.samples import column_fault, read_column, values
 
 AMOUNTS = [str(37 * n) for n in range(100)]

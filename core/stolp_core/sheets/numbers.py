@@ -8,7 +8,7 @@ import polars as pl
 from stolp_core.arrays import Mask, Vector
 from stolp_core.cells import BLANK_WORDS, LARGEST_NUMBER, NUMBER, to_number
 from stolp_core.errors import Fault
-from stolp_service.tables.sheet import Sheet
+from stolp_core.sheets import Sheet
 
 LARGEST_EXACT = 2**53
 

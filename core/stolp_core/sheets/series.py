@@ -9,11 +9,11 @@ import polars as pl
 
 from stolp_core import dates
 from stolp_core.arrays import Indices, Mask, Vector
-from stolp_core.cells import BLANK_WORDS, to_text
-from stolp_core.errors import Fault, InputError, refuse_any
-from stolp_core.table import Numbers, Series, Texts
-from stolp_service.tables import numbers
-from stolp_service.tables.sheet import WAYS_OUT, Sheet, Upload
+from stolp_core.cells import BLANK_WORDS, Lookup, tidy, to_text
+from stolp_core.errors import Fault, InputError, refusal, refuse_any
+from stolp_core.model import Model
+from stolp_core.sheets import Inferred, Sheet, numbers
+from stolp_core.table import Numbers, Series, Table, Texts
 
 # With more distinct numbers than this, and few words among them, a column is no list of categories.
 MANY_NUMBERS = 20
@@ -25,7 +25,7 @@ FAULTS_KEPT = 10
 _CODE = r"^(?:0[0-9]+|[+-]?[0-9]{16,})$"
 
 
-def infer_table(sheet: Sheet) -> tuple[Upload, list[Fault]]:
+def infer_table(sheet: Sheet) -> tuple[Inferred, list[Fault]]:
     """Every column with the type that its cells show, and the warnings."""
     mark = numbers.evident_mark(sheet)
     warnings = list(sheet.warnings)
@@ -36,12 +36,29 @@ def infer_table(sheet: Sheet) -> tuple[Upload, list[Fault]]:
             found = _infer(cells, name, mark, warnings)
         except InputError as error:
             found, faults[name] = _texts(cells), error.faults
-            first = error.faults[0]
-            warnings.append(replace(first, message=f"{first.message} {WAYS_OUT}"))
+            warnings.append(error.faults[0])
         if isinstance(found, Numbers) and sheet.separator is None and cells.dtype == pl.String:
             found = replace(found, quoted=True)
         series[name] = found
-    return Upload(series, faults), warnings
+    return Inferred(series, faults), warnings
+
+
+def read_for(sheet: Sheet, model: Model) -> Table:
+    """Rows to score, read by the model's column types.
+
+    Columns that the model does not use come back blank: only their names matter, as near misses.
+    """
+    types: dict[str, str] = {column.name: column.type for column in model.columns.all}
+    names = Lookup((name, name) for name in sheet.names)
+    if model.id_column:
+        types.setdefault(model.id_column, "category")
+    series: dict[str, Series] = {
+        name: read_series(sheet, name, column_type)
+        for wanted, column_type in types.items()
+        if (name := names.get(wanted))
+    }
+    blank = Texts(np.full(sheet.rows, -1, dtype=np.int64), ())
+    return Table({name: series.get(name, blank) for name in sheet.names})
 
 
 def read_series(sheet: Sheet, name: str, column_type: str) -> Series:
@@ -56,6 +73,24 @@ def read_series(sheet: Sheet, name: str, column_type: str) -> Series:
         texts, faults = _dates(texts, name, None)
         refuse_any(faults)
     return texts
+
+
+def cells_of(values: list[object], name: str) -> pl.Series:
+    """Floats if the values are all JSON numbers that a float holds exactly, else texts."""
+    types = set(map(type, values)) - {type(None)}
+    if types <= {str}:
+        return pl.Series(values, dtype=pl.String).fill_null("")
+    if types <= {int, float} and all(
+        abs(value) <= numbers.LARGEST_EXACT for value in values if type(value) is int
+    ):
+        return pl.Series(values, dtype=pl.Float64, strict=False)
+    texts = []
+    for row, value in enumerate(values, 1):
+        try:
+            texts.append(to_text(value))
+        except ValueError as error:
+            raise refusal(str(error), name, row) from None
+    return pl.Series(texts, dtype=pl.String)
 
 
 def _stripped(cells: pl.Series) -> pl.Series:
@@ -140,9 +175,14 @@ def _texts(cells: pl.Series) -> Texts:
     if cells.dtype != pl.String:
         values, positions = np.unique(cells.to_numpy(), return_inverse=True)
         return _recoded(positions, list(map(to_text, values.tolist())))
-    distinct = cells.unique()
-    positions = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return _recoded(positions, list(map(to_text, distinct.to_list())))
+    distinct = cells.unique().sort()
+    positions = cells.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
+    written = distinct.to_list()
+    spellings = list(map(tidy, written))
+    if spellings != written:
+        return _recoded(positions, spellings)
+    blanks = written[:1].count("")  # the empty text sorts first
+    return Texts(positions - blanks, tuple(written[blanks:]))
 
 
 def _recoded(positions: Indices, spellings: Sequence[str]) -> Texts:
@@ -157,11 +197,11 @@ def _refined(texts: Texts, name: str, warnings: list[Fault]) -> Texts:
     """The texts as booleans or dates, if they all are."""
     if all(level.lower() in ("false", "true") for level in texts.levels):
         return replace(_recoded(texts.codes, [level.lower() for level in texts.levels]), kind="boolean")
-    filled = [level for level in texts.levels if level.lower() not in BLANK_WORDS]
-    sample = filled[:: len(filled) // DATE_SAMPLE + 1]
+    spaced = texts.levels[:: len(texts.levels) // DATE_SAMPLE + 1]
+    sample = [level for level in spaced if level.lower() not in BLANK_WORDS]
     if 2 * sum(map(dates.is_spelled_as_date, sample)) <= len(sample):
         return texts
-    found, faults = _dates(texts, name, dates.evident_order(filled))
+    found, faults = _dates(texts, name, dates.evident_order(texts.levels))
     if fault := next(faults, None):
         warnings.append(replace(fault, message=f"{fault.message} The column was read as categories."))
         return texts

@@ -1,0 +1,211 @@
+"""What every estimator shares: its parameters, and the ways from a user's data to a model and its cells."""
+
+import inspect
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from importlib.metadata import version
+from numbers import Integral
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from stolp_core import artifact
+from stolp_core.arrays import Matrix
+from stolp_core.credit import reasons
+from stolp_core.errors import refusal, refuse_any
+from stolp_core.frames import Frame, frame_of
+from stolp_core.methods import TRAINERS
+from stolp_core.methods.params import declared
+from stolp_core.methods.protocol import Json, Page, Trainer
+from stolp_core.model import Model
+from stolp_core.roles import Roles
+from stolp_core.sheets.series import infer_table, read_for
+from stolp_core.table import Numbers, Series, Table
+from stolp_core.task import Task, prepare
+from stolp_core.training import train
+
+_ROLES = tuple(role.name for role in fields(Roles) if role.name != "target")
+_COLUMN_LISTS = ("features", "ignore", "categorical", "protected")
+
+
+class StolpWarning(UserWarning):
+    """What the service would put in `warnings`, such as a column that was left out."""
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A subclass names its `method`, and gets that method's parameters and the columns' roles as keywords."""
+
+    trainer: ClassVar[Trainer]
+
+    def __init_subclass__(cls, method: str | None = None, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if method is None:
+            return
+        cls.trainer = TRAINERS[method]
+        params = declared(cls.trainer.params)
+        roles = [role for role in _ROLES if role != "membership_column" or cls.trainer.takes_memberships]
+        defaults = {one.name: one.default for one in params} | dict.fromkeys(roles) | {"random_state": 0}
+        cls.__init__ = _constructor(defaults)  # type: ignore[method-assign]
+        lines = [f"{one.name} : default={one.default!r}\n    {one.doc}" for one in params]
+        lines += [f"{', '.join(roles)} : default=None\n    As in a train request; a column by name or place."]
+        cls.__doc__ = "\n".join([cls.__doc__ or "", "", "Parameters", "----------", *lines])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def structure(self, offset: int = 0, limit: int = 100) -> Json:
+        """The pillars, tree, own spaces or planes, in the data's own names and units."""
+        check_is_fitted(self)
+        return self.model_.structure(Page(offset, limit))
+
+    def evidence(self, X: Any) -> list[Json]:
+        """What the method went by for each row: the nearest pillars, the path, the covering balls."""
+        cells = self._cells(X)
+        return reasons.evidence(self.model_, cells, confidential=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the file that `load` and the service's import read."""
+        check_is_fitted(self)
+        Path(path).write_bytes(artifact.dump(self.model_, self.lineage_))
+
+    def adopt(self, model: Model, lineage: Json) -> None:
+        """Become a stored model, with the parameters that would train its like again."""
+        columns = model.columns.all
+        special = {one.name: one.special_values for one in columns if one.special_values}
+        self.set_params(
+            **model.params,
+            positive_class=model.positive_class,
+            features=[one.name for one in columns],
+            categorical=[one.name for one in columns if one.coded] or None,
+            special_values=special or None,
+            random_state=model.report.seed,
+        )
+        self._keep(model, lineage)
+
+    def _keep(self, model: Model, lineage: Json) -> None:
+        self.model_, self.lineage_ = model, lineage
+        self.metrics_, self.warnings_ = model.report.metrics, list(model.report.warnings)
+
+    def _train(self, data: Any, target: tuple[str, Series] | None, sample_weight: Any) -> Task:
+        frame = frame_of(data)
+        if len(frame.columns[0]) == 1:
+            raise refusal("Training needs more than one sample.", "X")
+        names = frame.names or _numbered(len(frame.columns))
+        inferred, remarks = infer_table(frame.sheet(names))
+        roles, series = self._roles(frame, names).resolve(inferred), dict(inferred.series)
+        if frame.names is None and roles.features is None:  # with no names there is nothing to guess by
+            reserved = roles.reserved()
+            roles = replace(roles, features=tuple(name for name in names if name not in reserved))
+        refuse_any(fault for name, faults in inferred.faults.items() if roles.reads(name) for fault in faults)
+        if target:
+            roles = replace(roles, target=_add(series, *target, "y"))
+        if sample_weight is not None:
+            if roles.weight_column:
+                raise refusal("Give either `sample_weight` or `weight_column`, not both.", "sample_weight")
+            weights = _add(series, "sample_weight", _weights(sample_weight), "sample_weight")
+            roles = replace(roles, weight_column=weights)
+        given = {one.name: _native(getattr(self, one.name)) for one in fields(self.trainer.params)}
+        task = prepare(Table(series), roles, self.trainer, self.trainer.params(**given))
+        self._keep(train(task, self._seed()), {"code_version": version("stolp")})
+        self.n_features_in_ = len(names)
+        self.__dict__.pop("feature_names_in_", None)
+        if frame.names:
+            self.feature_names_in_ = np.array(names, dtype=object)
+        self.warnings_[:0] = map(str, remarks)
+        for message in self.warnings_:
+            warnings.warn(message, StolpWarning, stacklevel=3)
+        return task
+
+    def _roles(self, frame: Frame, names: list[str]) -> Roles:
+        def named(column: Any) -> str:
+            by_place = isinstance(column, Integral) and -len(names) <= int(column) < len(names)
+            return names[column] if by_place else str(column)
+
+        given = {role: value for role in _ROLES if (value := getattr(self, role, None)) is not None}
+        for role, value in given.items():
+            if role in _COLUMN_LISTS:
+                given[role] = tuple(map(named, [value] if isinstance(value, str | Integral) else value))
+            elif role == "special_values":
+                given[role] = {named(column): tuple(codes) for column, codes in value.items()}
+            else:
+                given[role] = _native(value) if role == "positive_class" else named(value)
+        given["categorical"] = (*given.get("categorical", ()), *map(named, frame.categories))
+        return Roles(**given)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _cells(self, data: Any) -> Matrix:
+        """Records and named columns go by name, as over HTTP; anything else by place."""
+        check_is_fitted(self)
+        columns = self.model_.columns
+        if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+            cells = columns.encode_records(data)
+        else:
+            frame = frame_of(data)
+            cells = columns.encode_table(read_for(frame.sheet(self._names_for(frame)), self.model_))
+        for message in dict.fromkeys(one for row in columns.warnings(cells).values() for one in row):
+            warnings.warn(message, StolpWarning, stacklevel=3)
+        return cells
+
+    def _names_for(self, frame: Frame) -> list[str]:
+        known = list(getattr(self, "feature_names_in_", ()))
+        if known and frame.names:
+            return frame.names
+        if len(frame.columns) != self.n_features_in_:
+            raise refusal(
+                f"X has {len(frame.columns)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return known or _numbered(self.n_features_in_)
+
+
+def _constructor(defaults: dict[str, Any]) -> Any:
+    """An `__init__` that only stores these keywords. scikit-learn finds the parameters in its signature."""
+
+    def __init__(self: Estimator, **given: Any) -> None:
+        signature.bind(self, **given)
+        self.__dict__.update(defaults | given)
+
+    one = inspect.Parameter
+    keywords = [one(name, one.KEYWORD_ONLY, default=value) for name, value in defaults.items()]
+    signature = inspect.Signature([one("self", one.POSITIONAL_OR_KEYWORD), *keywords])
+    __init__.__signature__ = signature  # type: ignore[attr-defined]
+    return __init__
+
+
+def _numbered(columns: int) -> list[str]:
+    return [f"x{place}" for place in range(columns)]
+
+
+def _native(value: Any) -> Any:
+    """A grid made with NumPy holds NumPy's scalars."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _weights(sample_weight: Any) -> Numbers:
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.ndim != 1 or not np.isfinite(weights).all():
+        raise refusal("Expected one finite number for each row.", "sample_weight")
+    return Numbers(weights)
+
+
+def _add(table: dict[str, Series], name: str, series: Series, argument: str) -> str:
+    if len(series) != (rows := len(Table(table))):
+        raise refusal(f"X has {rows:,} rows, and this has {len(series):,}.", argument)
+    if table.setdefault(name, series) is not series:
+        raise refusal(f"X has a column '{name}' too. Drop it from X, or rename one.", argument)
+    return name
