@@ -1,4 +1,4 @@
-"""The `stolp` command. Each subcommand imports what it needs, so that `--help` is instant."""
+"""The `stolp` command. Those that run the service import it when called, so that the rest start at once."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from stolp_service.commands import COMMANDS
 from stolp_service.loan_book_command import print_loan_book
 from stolp_service.settings import Settings
 
@@ -47,13 +48,14 @@ retention_option = setting(
 )
 
 
-@click.group()
+@click.group(commands=[*COMMANDS, print_loan_book], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="stolp")
 def main() -> None:
-    """Train, version and serve geometric classifiers."""
+    """Train, version and serve geometric classifiers.
 
-
-main.add_command(print_loan_book)
+    `serve` runs the service. Commands such as `train` and `predict` call the one at STOLP_URL, with the key
+    in STOLP_KEY.
+    """
 
 
 @main.command()
