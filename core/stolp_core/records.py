@@ -18,6 +18,8 @@ from stolp_core.arrays import Matrix
 from stolp_core.cells import LARGEST_NUMBER, Cell
 from stolp_core.columns import Column, Columns
 
+MANY_ROWS = 64  # from here on, it is quicker to go by column
+
 _NUMBER: Any = (
     Annotated[int, msgspec.Meta(ge=-int(LARGEST_NUMBER), le=int(LARGEST_NUMBER))]
     | Annotated[float, msgspec.Meta(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
@@ -83,9 +85,14 @@ class RecordReader:
         return None
 
     def _encode(self, rows: list[tuple[Cell, ...]], ids: list[Cell] | None) -> Applicants:
-        cells = map(getitem, cycle(self._cells), chain.from_iterable(rows))
-        count = len(rows) * len(self._cells)
-        return Applicants(np.fromiter(cells, np.float64, count).reshape(len(rows), -1), ids, rows)
+        if len(rows) < MANY_ROWS:
+            flat = map(getitem, cycle(self._cells), chain.from_iterable(rows))
+            return Applicants(np.fromiter(flat, np.float64).reshape(len(rows), -1), ids, rows)
+        cells = np.empty((len(rows), len(self._cells)))
+        for place, (cell_of, values) in enumerate(zip(self._cells, zip(*rows, strict=True), strict=True)):
+            column = values if isinstance(cell_of, _Numbers) else map(cell_of.__getitem__, values)
+            cells[:, place] = np.fromiter(column, np.float64, len(rows))  # NumPy reads None as NaN
+        return Applicants(cells, ids, rows)
 
 
 def _usual_type(column: Column) -> Any:

@@ -13,7 +13,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Select, create_engine, event, func, make_url, select, text
+from sqlalchemy import URL, Connection, Engine, Select, create_engine, event, func, make_url, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session
 
@@ -35,15 +35,10 @@ class Database:
         if address.drivername in {"postgres", "postgresql"}:
             address = address.set(drivername="postgresql+psycopg")
         self.is_sqlite = address.get_backend_name() == "sqlite"
-        self.engine = create_engine(
-            address,
-            hide_parameters=True,
-            pool_size=10,  # a connection for each of a web worker's threads, opened when first needed
-            pool_pre_ping=not self.is_sqlite,
-            connect_args={"timeout": SQLITE_WAIT_SECONDS} if self.is_sqlite else {},
-        )
+        self.engine = self._writers = _engine(address)
         if self.is_sqlite:
-            event.listen(self.engine, "connect", _configure_sqlite)
+            self._writers = _engine(address)  # `_begin` does their waiting
+            event.listen(self._writers, "connect", lambda new, _: new.execute("PRAGMA busy_timeout = 0"))
         self._impatient: sqlite3.Connection | None = None
 
     @contextmanager
@@ -55,11 +50,18 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction that commits unless an error leaves it. Keep it short: SQLite has one writer."""
-        with Session(self.engine, expire_on_commit=False) as session, session.begin():
+        with Session(self._writers, expire_on_commit=False) as session, session.begin():
             if self.is_sqlite:
-                # A transaction that began by reading would fail, not wait, on meeting another writer.
-                session.execute(text("BEGIN IMMEDIATE"))
+                _begin(session.connection())
             yield session
+
+    @contextmanager
+    def write_rows(self) -> Iterator[Connection]:
+        """The same without the ORM, which costs more than a small commit."""
+        with self._writers.begin() as connection:
+            if self.is_sqlite:
+                _begin(connection)
+            yield connection
 
     def glance(self, query: str) -> Any:
         """The query's first row if it can be had without waiting, else None. Only one thread may call it."""
@@ -78,6 +80,7 @@ class Database:
         if self._impatient:
             self._impatient.close()
         self.engine.dispose()
+        self._writers.dispose()
 
 
 @dataclass(frozen=True)
@@ -94,9 +97,12 @@ def listing(session: Session, query: Select[Item], limit: int, offset: int) -> L
     return Listing(list(session.scalars(query.limit(limit).offset(offset))), total)
 
 
-def insert_into(session: Session, table: type[DeclarativeBase]) -> sqlite.Insert | postgresql.Insert:
+def insert_into(
+    writer: Session | Connection, table: type[DeclarativeBase]
+) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    return sqlite.insert(table) if session.get_bind().dialect.name == "sqlite" else postgresql.insert(table)
+    bind = writer.get_bind() if isinstance(writer, Session) else writer
+    return sqlite.insert(table) if bind.dialect.name == "sqlite" else postgresql.insert(table)
 
 
 def insert_rows(
@@ -159,6 +165,38 @@ def _alembic_config() -> Config:
     config = Config()
     config.set_main_option("script_location", "stolp_migrations:")
     return config
+
+
+def _engine(address: URL) -> Engine:
+    is_sqlite = address.get_backend_name() == "sqlite"
+    engine = create_engine(
+        address,
+        hide_parameters=True,
+        pool_size=15,  # a connection for each of a web worker's threads, opened when first needed
+        pool_pre_ping=not is_sqlite,
+        connect_args={"timeout": SQLITE_WAIT_SECONDS} if is_sqlite else {},
+    )
+    if is_sqlite:
+        event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _begin(connection: Connection) -> None:
+    """Take SQLite's one write lock now: a transaction that began by reading would fail on meeting a writer.
+
+    SQLite's own waiting sleeps for up to 100 ms at a time, and so starves behind commits of less than one.
+    """
+    driver: Any = connection.connection.driver_connection
+    started = time.monotonic()
+    while (waited := time.monotonic() - started) < SQLITE_WAIT_SECONDS:
+        try:
+            driver.execute("BEGIN IMMEDIATE")
+            return
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                break
+            time.sleep(min(0.0001 + waited / 20, 0.01))
+    connection.exec_driver_sql("BEGIN IMMEDIATE")  # the last try fails with SQLAlchemy's error
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -200,7 +200,7 @@ class Scorer:
         return results
 
     def _entry(self, admitted: _Admitted, predictions: bytes) -> Entry:
-        request, caller, serving, model, rows = msgspec.structs.astuple(admitted)
+        request, caller, serving, _, rows = msgspec.structs.astuple(admitted)
         keyed = request.idempotency_key is not None
         return Entry(
             request_id=request.id,

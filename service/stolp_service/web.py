@@ -14,6 +14,7 @@ from uvicorn_worker import UvicornWorker
 from stolp_core import kernels
 from stolp_service.api import create_app
 from stolp_service.lane import Lane
+from stolp_service.lane.connection import Connection
 from stolp_service.settings import Settings
 
 SWITCH_SECONDS = 0.001  # the longest that a busy thread keeps the event loop from the GIL
@@ -32,7 +33,7 @@ class LaneWorker(UvicornWorker):
 
     CONFIG_KWARGS = {  # noqa: RUF012
         "loop": "uvloop",
-        "http": "httptools",
+        "http": Connection,
         "ws": "none",
         "lifespan": "off",
         "access_log": False,

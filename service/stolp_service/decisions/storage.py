@@ -1,10 +1,12 @@
 """Entries going into the log and out of it, with their counts and their applicants' index."""
 
-from collections.abc import Sequence
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import msgspec
-from sqlalchemy import bindparam, delete, update
+from sqlalchemy import Connection, bindparam, delete, update
 from sqlalchemy.orm import Session
 
 from stolp_service.database import Database, insert_into, insert_rows
@@ -16,6 +18,11 @@ PURGED_REQUESTS = 500  # in one transaction, which scoring on SQLite waits for
 PURGED_ROWS = 5_000
 
 _DECISIONS = f"decisions (counted, {', '.join(Entry.__struct_fields__)})"
+_COUNTS = "decision_counts (digits, prefix, model, share, requests)"
+_ADDING = (
+    "ON CONFLICT (digits, prefix, model, share)"
+    " DO UPDATE SET requests = decision_counts.requests + excluded.requests"
+)
 _BY_IDEMPOTENCY = ENTRIES.where(Decision.idempotency == bindparam("idempotency"))
 _UNMENTION = delete(Mention).filter_by(applicant=bindparam("applicant"), request_id=bindparam("request_id"))
 
@@ -29,20 +36,19 @@ def append(database: Database, additions: Sequence[tuple[Entry, set[int]]]) -> d
     plain = [(False, *msgspec.structs.astuple(entry)) for entry, _ in additions if not entry.idempotency]
     keyed = [entry for entry, _ in additions if entry.idempotency]
     keyed.sort(key=lambda entry: entry.idempotency or b"")  # one order of locks, so no deadlock
-    with database.write() as session:
-        connection = session.connection()
+    with database.write_rows() as connection:
         insert_rows(connection, _DECISIONS, plain)
-        earlier = {entry.request_id: first for entry in keyed if (first := _claim(session, entry))}
+        earlier = {entry.request_id: first for entry in keyed if (first := _claim(connection, entry))}
         stored = [(entry, keys) for entry, keys in additions if entry.request_id not in earlier]
         mentions = [(key, entry.request_id) for entry, keys in stored for key in sorted(keys)]
         insert_rows(connection, "mentions (applicant, request_id)", mentions)
-        counts.add(session, ((entry.model, entry.request_id) for entry, _ in stored), +1)
+        _count(connection, (entry for entry, _ in stored), +1)
     return earlier
 
 
-def first_with(session: Session, idempotency: bytes | None) -> Entry | None:
+def first_with(reader: Session | Connection, idempotency: bytes | None) -> Entry | None:
     """The entry that holds this idempotency key."""
-    return next(iter(fetch(session, _BY_IDEMPOTENCY.params(idempotency=idempotency))), None)
+    return next(iter(fetch(reader, _BY_IDEMPOTENCY.params(idempotency=idempotency))), None)
 
 
 def remove(session: Session, entries: Sequence[Entry]) -> None:
@@ -52,7 +58,7 @@ def remove(session: Session, entries: Sequence[Entry]) -> None:
     if mentions := _mentions(list(zip(entries, keys, strict=True))):
         session.connection().execute(_UNMENTION, mentions)
     session.execute(delete(Decision).where(Decision.request_id.in_([entry.request_id for entry in entries])))
-    counts.add(session, ((entry.model, entry.request_id) for entry in entries), -1)
+    _count(session.connection(), entries, -1)
 
 
 def remove_applicant(session: Session, entry: Entry, applicant: str) -> int:
@@ -90,16 +96,27 @@ def purge(database: Database, before: datetime) -> bool:
         return True
 
 
-def _claim(session: Session, entry: Entry) -> Entry | None:
+def _count(connection: Connection, entries: Iterable[Entry], sign: int) -> None:
+    """Count entries in (+1) or out (-1), in the spans that `counts` describes."""
+    spans = Counter(
+        (digits, entry.request_id[:digits], entry.model) for entry in entries for digits in counts.DIGITS
+    )
+    share = os.getpid() % counts.SHARES
+    # One order of locks, so no deadlock.
+    rows = [(*span, share, sign * count) for span, count in sorted(spans.items())]
+    insert_rows(connection, _COUNTS, rows, _ADDING)
+
+
+def _claim(connection: Connection, entry: Entry) -> Entry | None:
     """Store the entry, or else find the one that holds its key. A rival's commit is waited for."""
     keyed = Decision.idempotency.is_not(None)
     claim = (
-        insert_into(session, Decision)
+        insert_into(connection, Decision)
         .on_conflict_do_nothing(index_elements=["idempotency"], index_where=keyed)
         .returning(Decision.request_id)
     )
-    while not session.connection().scalar(claim, msgspec.structs.asdict(entry)):
-        if first := first_with(session, entry.idempotency):  # unless it was erased in between
+    while not connection.scalar(claim, msgspec.structs.asdict(entry)):
+        if first := first_with(connection, entry.idempotency):  # unless it was erased in between
             return first
     return None
 

@@ -1,4 +1,4 @@
-"""HTTP for the predict route. It takes a request only in its usual form, and leaves the others to Flask's view."""
+"""HTTP for the predict route. A request in any but the usual form is left to Flask's view."""
 
 import asyncio
 import re

@@ -20,7 +20,7 @@ Answer = asyncio.Future[Outcome]
 
 
 class Rounds(Generic[Item]):
-    """Works on items one round at a time. A round takes all that came during the one before; none waits to fill."""
+    """Works in rounds. Each takes all the items that came during the one before, and none waits to fill."""
 
     def __init__(self, work: Callable[[list[Item], list[Answer]], Awaitable[None]]) -> None:
         self._work = work
