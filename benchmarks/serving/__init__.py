@@ -1,0 +1,1 @@
+"""Scoring over HTTP, beside other model servers: python -m benchmarks.serving"""

@@ -1,0 +1,3 @@
+from benchmarks.serving.rounds import main
+
+main()
