@@ -33,7 +33,7 @@ def whole(path: Path) -> Iterator[IO[bytes]]:
 def _renamed(path: Path) -> Iterator[IO[bytes]]:
     with TemporaryDirectory(dir=path.parent, prefix=".stolp-") as folder:
         draft = Path(folder, path.name)
-        with draft.open("wb") as file:
+        with draft.open("w+b") as file:
             yield file
         if path.exists():
             shutil.copymode(path, draft)

@@ -21,7 +21,7 @@ def figure(metrics: Json | None, name: str) -> str:
 
 def show_version(version: Json) -> None:
     """Its facts, its held-out metrics beside the baseline's, and its warnings."""
-    aliases = f" ({display.shown(version['aliases'])})" if version["aliases"] else ""
+    aliases = f" ({display.shown(version['aliases'])})" if version.get("aliases") else ""
     display.say(f"{version['model']}, version {version['version']}{aliases}", "bold")
     facts = [(name, value) for name, value in _facts(version).items() if display.shown(value)]
     display.table(("", ""), facts)

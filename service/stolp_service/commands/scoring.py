@@ -1,5 +1,8 @@
 """`stolp predict`."""
 
+import codecs
+import csv
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
@@ -31,7 +34,7 @@ def predict(
     job: bool,
 ) -> None:
     """Score a file's rows, and write the answers as CSV, in the same order."""
-    if output != files.STANDARD and output.resolve() == Path(file.name).resolve():
+    if output != files.STANDARD and output.resolve() == Path(getattr(file, "name", "-")).resolve():
         raise click.UsageError("The output would replace FILE.")
     data = file.read()
     job = job or len(data) > REQUEST_BYTES
@@ -42,8 +45,21 @@ def predict(
             number = _as_job(client, data, answers, model, version, explain)
         else:
             number = _as_request(client, data, answers, model, version, explain, as_json)
+        warnings = [] if as_json else _warnings(answers)
+    display.warn(warnings)
     if output != files.STANDARD and not as_json:
         display.note(f"Wrote {output}, with the answers of {model}, version {number}.")
+
+
+def _warnings(answers: IO[bytes], most: int = 5) -> list[str]:
+    """The commonest of the rows' warnings, which nobody would find in a long file."""
+    answers.seek(0)
+    usual_limit = csv.field_size_limit(2**31 - 1)  # a wide table's evidence is one cell
+    rows = csv.reader(codecs.iterdecode(answers, "utf-8"))
+    place = next(rows).index("warnings")
+    counts = Counter(row[place] for row in rows if row[place])
+    csv.field_size_limit(usual_limit)
+    return [f"{warning} Rows: {count:,}." for warning, count in counts.most_common(most)]
 
 
 def _as_request(
