@@ -1477,7 +1477,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/VersionList'
+                $ref: '#/components/schemas/ListedVersionList'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
@@ -1485,6 +1485,7 @@ paths:
         '403':
           $ref: '#/components/responses/FORBIDDEN'
       summary: List a model's versions, newest first.
+      description: Each has its report's single figures only. The version's own route has the rest.
       tags:
       - versions
       x-role: modeller
@@ -3702,6 +3703,115 @@ components:
       - model
       - version
       additionalProperties: false
+    ListedVersion:
+      type: object
+      properties:
+        model:
+          type: string
+        version:
+          type: integer
+        method:
+          type: string
+        params:
+          type: object
+          additionalProperties: {}
+        aliases:
+          readOnly: true
+          type: array
+          items:
+            type: string
+        description:
+          type: string
+        tags:
+          type: object
+          additionalProperties:
+            type: string
+        columns:
+          readOnly: true
+          type: array
+          items:
+            type: object
+          description: Each one's name and type.
+        classes:
+          type: array
+          items: {}
+        positive_class: {}
+        target:
+          type:
+          - string
+          - 'null'
+        id_column:
+          type:
+          - string
+          - 'null'
+        weight_column:
+          type:
+          - string
+          - 'null'
+        protected:
+          type: array
+          items:
+            type: string
+        scale:
+          type: string
+        rows:
+          type: integer
+        seed:
+          type: integer
+        summary:
+          type: object
+          description: The method's own figures.
+          additionalProperties: {}
+        metrics:
+          readOnly: true
+          type:
+          - object
+          - 'null'
+          description: The report's single figures.
+        lineage:
+          type: object
+          description: The data and code that it came from.
+          additionalProperties: {}
+        author:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+        approved_by:
+          type:
+          - string
+          - 'null'
+          description: The name of the key that signed it off.
+        approved_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        archived_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - classes
+      - method
+      - model
+      - version
+      additionalProperties: false
+    ListedVersionList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ListedVersion'
+        total:
+          type: integer
+          description: The length of the whole list.
+      required:
+      - items
+      - total
+      additionalProperties: false
     VersionColumn:
       type: object
       properties:
@@ -3819,20 +3929,6 @@ components:
       - method
       - model
       - version
-      additionalProperties: false
-    VersionList:
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: '#/components/schemas/Version'
-        total:
-          type: integer
-          description: The length of the whole list.
-      required:
-      - items
-      - total
       additionalProperties: false
     VersionEdit:
       type: object

@@ -144,6 +144,11 @@ def test_a_file_past_the_limit_is_scored_alike_as_a_job_that_leaves_nothing(
     assert count_datasets(server) == before
 
 
+def test_the_rows_warnings_are_counted_on_the_screen(stolp):
+    result = stolp("predict", "-", "-m", "loans", input=LOANS.replace(b",rent,", b",boat,"))
+    assert f"not seen in training, scored as neutral. Rows: {LOANS.count(b',rent,')}." in result.stderr
+
+
 @pytest.mark.parametrize("way", [(), ("--job",)])
 def test_a_failed_prediction_leaves_the_old_output_alone(stolp, tmp_path, way):
     (tmp_path / "out.csv").write_text("old")
@@ -160,6 +165,10 @@ def test_a_version_is_exported_imported_listed_and_promoted(stolp, monkeypatch):
     monkeypatch.setattr(client, "PAGE", 2)
     rows = [line.split()[:2] for line in stolp("models", "copy").stdout.splitlines()[1:]]
     assert rows == [["3", "pillars"], ["2", "champion"], ["1", "pillars"]]
+    listed = json.loads(stolp("models", "copy", "--json").stdout)["items"][0]["metrics"]
+    whole = json.loads(stolp("inspect", "copy", "--json").stdout)["metrics"]
+    assert listed["auc"] == whole["auc"]
+    assert "roc" in whole.keys() - listed.keys()
     assert "champion=2" in stolp("models").stdout
     assert "copy, version 2 (champion)" in stolp("inspect", "copy").stdout
     assert json.loads(stolp("inspect", "copy", "--structure").stdout)["pillars"]

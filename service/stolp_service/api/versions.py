@@ -59,6 +59,27 @@ class VersionSchema(Schema):
     archived_at = fields.DateTime(allow_none=True)
 
 
+class ListedVersion(VersionSchema):
+    """A version without what grows with its table: levels, curves, tables and the candidates tried."""
+
+    class Meta:
+        exclude = ("selection", "warnings")
+
+    columns = fields.Function(  # type: ignore[assignment]
+        lambda version: [{"name": one["name"], "type": one["type"]} for one in version.details["columns"]],
+        metadata={"type": "array", "items": {"type": "object"}} | about("Each one's name and type."),
+    )
+    metrics = fields.Function(  # type: ignore[assignment]
+        lambda version: _headline(version.details["metrics"]),
+        allow_none=True,
+        metadata={"type": "object"} | about("The report's single figures."),
+    )
+
+
+def _headline(metrics: Json | None) -> Json | None:
+    return metrics and {name: one for name, one in metrics.items() if isinstance(one, int | float | str)}
+
+
 # All that a scorer sees. Levels, warnings and summaries come from other borrowers' rows.
 INPUTS = VersionSchema(
     only=[
@@ -103,11 +124,13 @@ def _shown(version: Version) -> Version:
 @blueprint.get("/versions")
 @requires(Role.MODELLER)
 @blueprint.arguments(Paging, location="query")
-@blueprint.response(200, list_of(VersionSchema))
+@blueprint.response(200, list_of(ListedVersion))
 def list_versions(paging: Json, name: str) -> Listing[Version]:
-    """List a model's versions, newest first."""
-    found = registry.list_versions(database(), name, **paging)
-    return Listing([*map(_shown, found.items)], found.total)
+    """List a model's versions, newest first.
+
+    Each has its report's single figures only. The version's own route has the rest.
+    """
+    return registry.list_versions(database(), name, **paging)
 
 
 @blueprint.get("/versions/<ref>")

@@ -14,12 +14,19 @@ def write_csv(columns: Mapping[str, Sequence[Cell]]) -> bytes:
     """Columns of equal length as UTF-8 CSV. Text that a spreadsheet would run gets a leading apostrophe."""
     output = io.StringIO()
     writer = csv.writer(output)
-    writer.writerow(map(_written, columns))
-    writer.writerows(zip(*(map(_written, cells) for cells in columns.values()), strict=True))
+    writer.writerow(_written(list(columns)))
+    writer.writerows(zip(*map(_written, columns.values()), strict=True))
     return output.getvalue().encode()
 
 
-def _written(cell: Cell) -> str:
+def _written(cells: Sequence[Cell]) -> Sequence[Cell]:
+    """The writer itself spells integers and fractions as `to_text` does, and faster."""
+    if set(map(type, cells)) == {int}:
+        return cells
+    return [cell if type(cell) is float and cell % 1 > 0 else _text(cell) for cell in cells]
+
+
+def _text(cell: Cell) -> str:
     if isinstance(cell, str):
-        return f"'{cell}" if _is_formula(cell) else cell
+        return f"'{cell}" if cell and _is_formula(cell) else cell
     return to_text(cell)
