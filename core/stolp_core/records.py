@@ -4,11 +4,11 @@ It declines all else, and `Columns.encode_records` then gives the same cells or 
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, cycle
 from operator import getitem
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -55,11 +55,12 @@ class RecordReader:
     """One model's features as a msgspec struct. The `ValueError` says that a name cannot be a field's."""
 
     def __init__(self, columns: Columns, id_column: str | None) -> None:
-        features = {column.name: _usual_type(column) for column in columns.all}
-        fields = features if id_column is None else features | {id_column: Cell}
-        self._features = _list_of(features)
-        self._decode = msgspec.json.Decoder(_struct({"records": _list_of(fields)})).decode
-        self._width, self._has_id = len(fields), id_column is not None
+        usual = {column.name: _usual_type(column) for column in columns.all}
+        known = {column.name: _known_type(column) for column in columns.all}
+        identity = {} if id_column is None else {id_column: Cell}
+        self._features = _list_of(usual)
+        self._decode_usual, self._decode_known = _decoder(usual | identity), _decoder(known | identity)
+        self._width, self._has_id = len(usual | identity), bool(identity)
         self._cells = [
             _Numbers({None: math.nan}) if column.type == "number" else _Levels(column)
             for column in columns.all
@@ -68,7 +69,7 @@ class RecordReader:
     def of_json(self, body: bytes) -> Applicants | None:
         """The rows of `{"records": [...]}`, if each holds the features, any id, and nothing else."""
         try:
-            rows = list(map(astuple, self._decode(body).field0))
+            rows = list(map(astuple, self._decode(body)))
             # A colon to spare may be a repeated key, of which msgspec would keep the last, unsaid.
             if not rows or body.count(b":") != len(rows) * self._width + 1:
                 return None
@@ -83,6 +84,12 @@ class RecordReader:
         with suppress(ValueError):
             return self._encode(list(map(astuple, msgspec.convert(records, self._features))), None)
         return None
+
+    def _decode(self, body: bytes) -> Any:
+        try:
+            return self._decode_known(body).field0
+        except msgspec.ValidationError:
+            return self._decode_usual(body).field0
 
     def _encode(self, rows: list[tuple[Cell, ...]], ids: list[Cell] | None) -> Applicants:
         if len(rows) < MANY_ROWS:
@@ -102,6 +109,15 @@ def _usual_type(column: Column) -> Any:
     return str | int | float | None if column.coded else str | bool | None
 
 
+def _known_type(column: Column) -> Any:
+    """A category's levels alone, which msgspec finds without making a new string for each cell."""
+    return Literal[(None, *column.levels)] if column.levels and not column.coded else _usual_type(column)
+
+
+def _decoder(types: dict[str, Any]) -> Callable[[bytes], Any]:
+    return msgspec.json.Decoder(_struct({"records": _list_of(types)})).decode
+
+
 def _struct(types: dict[str, Any]) -> Any:
     names = {f"field{place}": name for place, name in enumerate(types)}
     fields = [(field, types[name]) for field, name in names.items()]
@@ -109,4 +125,4 @@ def _struct(types: dict[str, Any]) -> Any:
 
 
 def _list_of(types: dict[str, Any]) -> Any:
-    return list[_struct(types)]  # type: ignore[misc, valid-type]
+    return list[_struct(types)]  # type: ignore[misc]

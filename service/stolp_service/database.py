@@ -69,8 +69,7 @@ class Database:
             return None
         try:
             if self._impatient is None:
-                arguments, options = self.engine.dialect.create_connect_args(self.engine.url)
-                self._impatient = sqlite3.connect(*arguments, **{**options, "timeout": 0})
+                self._impatient = sqlite3.connect(self.engine.url.database or "", 0, check_same_thread=False)
             return self._impatient.execute(query).fetchone()
         except sqlite3.Error:
             return None

@@ -30,6 +30,7 @@ from stolp_service.state import Serving, State
 
 MAX_EXPLAINED_ROWS = 10_000
 MAX_IDEMPOTENCY_KEY = 255
+QUICK_ROWS = 16  # any row may need reasons
 
 log = structlog.get_logger(__name__)
 
@@ -107,13 +108,14 @@ class Scorer:
         return self._state.known_caller(authorization)
 
     def is_quick(self, state: State, request: Request) -> bool:
-        """Whether drafting needs no query, no file reader and no large model."""
+        """Whether drafting takes a moment: a few records, no query, no file and no large model."""
         serving = state.known_serving(request.model, request.ref)
         return (
             serving is not None
             and request.idempotency_key is None
             and not request.wants_csv
             and tables.is_json(request.body)
+            and request.body.count(b"{") <= QUICK_ROWS + 1
             and self._models.is_light(serving.version_id)
             and state.known_caller(request.authorization) is not None
         )

@@ -4,14 +4,16 @@ The supervisor has no threads and loads no kernels, so it can fork safely, and i
 database's libraries already imported.
 """
 
+import gc
+import importlib
 import multiprocessing
 import os
 import shutil
 import signal
 import socket
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from threading import Thread
@@ -19,7 +21,6 @@ from threading import Thread
 import structlog
 
 from stolp_service.database import Database
-from stolp_service.jobs.worker import Worker
 from stolp_service.settings import Settings
 
 CHECK_SECONDS = 1.0
@@ -51,6 +52,8 @@ def serve(
     shutil.rmtree(metrics, ignore_errors=True)
     metrics.mkdir()
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
+    with _loading():
+        importlib.import_module("stolp_service.jobs.worker")  # once, for all the children
     _on_stop_signals(signal.default_int_handler)
 
     children: dict[str, BaseProcess] = {}
@@ -75,6 +78,8 @@ def serve(
 
 def work(settings: Settings, job_seconds: float) -> None:
     """Be a worker until a signal comes."""
+    from stolp_service.jobs.worker import Worker
+
     with closing(Database(settings.database_url)) as database:
         worker = Worker(database, job_seconds, settings.retention_days)
         _on_stop_signals(lambda *_: worker.stop())
@@ -82,9 +87,25 @@ def work(settings: Settings, job_seconds: float) -> None:
 
 
 def _web(settings: Settings, listener: socket.socket, on_boot: Callable[[], None]) -> None:
-    from stolp_service.web import Web  # prometheus-client must first be imported after its folder is set
+    with _loading():
+        from stolp_service.web import Web  # prometheus-client must first be imported after its folder is set
 
-    Web(settings, listener, on_boot).run()
+        web = Web(settings, listener, on_boot)
+    web.run()
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Keep the garbage collector from what is loaded for good.
+
+    Its visits slow the start, and after a fork they make each process copy the pages that all could share.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _start(target: Callable[[], None]) -> BaseProcess:

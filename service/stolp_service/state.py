@@ -12,6 +12,8 @@ from stolp_service.database import Database
 from stolp_service.errors import Conflict
 from stolp_service.keys import Caller
 
+MAX_CALLERS = 1024  # one key can be spelt in many headers
+
 _REVISION = "SELECT number FROM revision"
 
 
@@ -31,7 +33,7 @@ class State:
     def __init__(self, database: Database, revision: int | None = None) -> None:
         self._database = database
         self._revision = revision
-        self._callers: dict[str, Caller] = {}
+        self._callers: dict[str | None, Caller] = {}
         self._servings: dict[tuple[str, str], Serving] = {}
 
     def refreshed(self) -> "State":
@@ -42,11 +44,11 @@ class State:
 
     def plainly_stands(self) -> bool:
         """Whether the database says at once that nothing has changed. It never waits."""
-        return self._database.glance(_REVISION) == (self._revision,)
+        return bool(self._database.glance(_REVISION) == (self._revision,))
 
     def known_caller(self, authorization: str | None) -> Caller | None:
         """What `caller` gives, if it needs no query."""
-        return self._callers.get(keys.digest_of_header(authorization))
+        return self._callers.get(authorization)
 
     def known_serving(self, name: str, ref: str) -> Serving | None:
         """What `serving` gives, if it needs no query."""
@@ -54,10 +56,13 @@ class State:
 
     def caller(self, authorization: str | None) -> Caller:
         """The key that an `Authorization` header names."""
-        digest = keys.digest_of_header(authorization)
-        if digest not in self._callers:
-            self._callers[digest] = keys.identify(self._database, digest)
-        return self._callers[digest]
+        caller = self._callers.get(authorization)
+        if caller is None:
+            caller = keys.identify(self._database, keys.digest_of_header(authorization))
+            if len(self._callers) >= MAX_CALLERS:
+                self._callers.clear()
+            self._callers[authorization] = caller
+        return caller
 
     def serving(self, name: str, ref: str) -> Serving:
         """What answers for a version's number or an alias."""

@@ -1,6 +1,7 @@
 """gunicorn, as `stolp serve` configures it."""
 
 import gc
+import importlib
 import logging
 import socket
 import sys
@@ -9,9 +10,9 @@ from collections.abc import Callable
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from prometheus_client.multiprocess import mark_process_dead
+from sqlalchemy.orm import configure_mappers
 from uvicorn_worker import UvicornWorker
 
-from stolp_core import kernels
 from stolp_service.api import create_app
 from stolp_service.lane import Lane
 from stolp_service.lane.connection import Connection
@@ -28,7 +29,7 @@ class JsonLogger(Logger):  # type: ignore[misc]
         self.error_log.propagate = True
 
 
-class LaneWorker(UvicornWorker):
+class LaneWorker(UvicornWorker):  # type: ignore[misc]
     """uvicorn, with nothing that Stolp does not use."""
 
     CONFIG_KWARGS = {  # noqa: RUF012
@@ -49,10 +50,9 @@ class LaneWorker(UvicornWorker):
 
 
 class Web(BaseApplication):  # type: ignore[misc]
-    """The master loads the scoring kernels before it listens; each forked worker opens its own database."""
+    """The master loads all that workers can share before it listens. They alone connect to the database."""
 
     def __init__(self, settings: Settings, listener: socket.socket, on_boot: Callable[[], None]) -> None:
-        self._settings = settings
         self._options = {
             "bind": f"fd://{listener.detach()}",
             "workers": settings.workers,
@@ -64,8 +64,9 @@ class Web(BaseApplication):  # type: ignore[misc]
             "post_worker_init": lambda _worker: on_boot(),
             "child_exit": lambda _master, worker: mark_process_dead(worker.pid),  # type: ignore[no-untyped-call]
         }
-        kernels.load(kernels.SCORING)
-        gc.freeze()  # so that a collection in a worker does not copy the pages that all share
+        _spare_blas()
+        configure_mappers()
+        self._app = create_app(settings)
         super().__init__()
 
     def load_config(self) -> None:
@@ -73,4 +74,13 @@ class Web(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Lane:
-        return Lane(create_app(self._settings))
+        return Lane(self._app)
+
+
+def _spare_blas() -> None:
+    """numba imports SciPy's linear algebra only to see if it is there. No scoring kernel uses it."""
+    blas = "scipy.linalg.cython_blas"
+    if blas not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        importlib.import_module("numba.np.arraymath")
+        del sys.modules[blas]

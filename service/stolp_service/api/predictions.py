@@ -79,9 +79,9 @@ IDEMPOTENCY_KEY = {
 }
 
 
-@blueprint.post("/predict")
+@blueprint.post("/predict", parameters=[IDEMPOTENCY_KEY])  # in `doc`, these would hide the query's
 @requires(Role.SCORER)
-@blueprint.doc(requestBody=ROWS, parameters=[IDEMPOTENCY_KEY])
+@blueprint.doc(requestBody=ROWS)
 # A misspelt `version` must not quietly score with the champion.
 @blueprint.arguments(PredictQuery, location="query", unknown=RAISE)
 @blueprint.response(200, Predictions, example=examples.PREDICTIONS)

@@ -12,8 +12,9 @@ from typing import Generic, TypeVar
 from stolp_service.keys import Caller
 from stolp_service.scoring import Draft, Outcome, Request, Scorer
 
-SMALL_BYTES = 8 * 2**10
+SMALL_BYTES = 64 * 2**10  # as much of a body as uvicorn takes in unasked
 LOOKUP_THREADS = 4
+BATCH_THREADS = 2
 
 Item = TypeVar("Item")
 Answer = asyncio.Future[Outcome]
@@ -58,7 +59,7 @@ class SharedScorer:
         self._state_thread = ThreadPoolExecutor(1, "state")
         self._log_thread = ThreadPoolExecutor(1, "log")
         self._lookup_threads = ThreadPoolExecutor(LOOKUP_THREADS, "lookup")
-        self._batch_thread = ThreadPoolExecutor(1, "batch")
+        self._batch_threads = ThreadPoolExecutor(BATCH_THREADS, "batch")
 
     def caller(self, authorization: str | None) -> Awaitable[Caller]:
         """The key that an `Authorization` header names, as of now."""
@@ -82,7 +83,7 @@ class SharedScorer:
                 quick.append(request)
                 quick_answers.append(answer)
             else:
-                threads = self._lookup_threads if small else self._batch_thread
+                threads = self._lookup_threads if small else self._batch_threads
                 drafted = loop.run_in_executor(threads, scorer.draft, [request], state)
                 drafted.add_done_callback(partial(self._drafted, answer))
         self._pass_on(scorer.draft(quick, state), quick_answers)

@@ -8,6 +8,8 @@ from stolp_core.arrays import Matrix, Vector
 from stolp_core.kernels import scoring_kernel, subroutine
 from stolp_core.methods.tally import tally
 
+BLOCK = 64  # rows that are measured together
+
 
 class Balls(NamedTuple):
     """A ball covers a point at distance rho by `clip(1/2 + (radius - rho) / edge, 0, 1)`."""
@@ -31,6 +33,20 @@ def _measure(balls: Balls, point: Vector, out: Vector) -> None:
         centres, caps, value = balls.centres[j], balls.caps[j], point[j]
         for ball in range(len(out)):
             out[ball] += min(abs(centres[ball] - value), caps[ball])
+
+
+@subroutine
+def _measure_block(balls: Balls, points: Matrix, out: Matrix) -> None:
+    """The same sums for `BLOCK` points, as (balls, points), skipping what is outside a ball's features."""
+    along = np.ascontiguousarray(points.T)
+    for ball in range(len(out)):
+        sums = out[ball]
+        sums[:] = 0
+        for j in range(len(along)):
+            centre, cap, values = balls.centres[j, ball], balls.caps[j, ball], along[j]
+            if cap > 0:
+                for row in range(len(sums)):
+                    sums[row] += min(abs(centre - values[row]), cap)
 
 
 @subroutine
@@ -60,8 +76,16 @@ def margins(
     """`base + covers @ votes.T`, summed in one fixed order. `Balls` come unpacked, which calls faster."""
     balls, covered = Balls(centres, caps, radii, edges), np.empty(len(radii))
     out = np.empty((len(points), len(base)))
+    in_blocks = len(points) // BLOCK * BLOCK
+    block = np.empty((len(radii), min(in_blocks, BLOCK)))
     for row in range(len(points)):
-        _measure(balls, points[row], covered)
+        if row >= in_blocks:
+            _measure(balls, points[row], covered)
+        else:
+            if row % BLOCK == 0:
+                _measure_block(balls, points[row : row + BLOCK], block)
+            for ball in range(len(covered)):
+                covered[ball] = block[ball, row % BLOCK]
         _vote(covered, radii, edges, votes, base, out[row])
     return out
 
