@@ -6,19 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from stolp_core import artifact
-from stolp_core.estimators.base import Estimator, StolpWarning
+from stolp_core.estimators.base import Estimator
+from stolp_core.estimators.base import StolpWarning as StolpWarning
 from stolp_core.estimators.kinds import Classifier, Clustering
-
-__all__ = [
-    "AutoClassifier",
-    "FuzzyTreeClassifier",
-    "HyperplanesClassifier",
-    "OwnSpaceClassifier",
-    "PillarsClassifier",
-    "PillarsClustering",
-    "StolpWarning",
-    "load",
-]
 
 
 class PillarsClassifier(Classifier, method="pillars"):

@@ -64,6 +64,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
+    def __getstate__(self) -> Json:
+        """A model travels as its file: joblib may map arrays read-only, and the kernels take none such."""
+        state = dict(super().__getstate__())
+        if "model_" in state:
+            state["model_"] = artifact.dump(self.model_, {})
+        return state
+
+    def __setstate__(self, state: Json) -> None:
+        if "model_" in state:
+            state = state | {"model_": artifact.load(state["model_"])[0]}
+        super().__setstate__(state)
+
     def structure(self, offset: int = 0, limit: int = 100) -> Json:
         """The pillars, tree, own spaces or planes, in the data's own names and units."""
         check_is_fitted(self)
