@@ -13,8 +13,9 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, Engine, Select, create_engine, event, func, make_url, select, text
+from sqlalchemy import Connection, Select, create_engine, event, func, make_url, select, text
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import DeclarativeBase, Session
 
 from stolp_service.errors import Unavailable
@@ -35,10 +36,15 @@ class Database:
         if address.drivername in {"postgres", "postgresql"}:
             address = address.set(drivername="postgresql+psycopg")
         self.is_sqlite = address.get_backend_name() == "sqlite"
-        self.engine = self._writers = _engine(address)
+        self.engine = create_engine(
+            address,
+            hide_parameters=True,
+            pool_size=16,  # a connection for each of a web worker's threads, opened when first needed
+            pool_pre_ping=not self.is_sqlite,
+            connect_args={"timeout": SQLITE_WAIT_SECONDS} if self.is_sqlite else {},
+        )
         if self.is_sqlite:
-            self._writers = _engine(address)  # `_begin` does their waiting
-            event.listen(self._writers, "connect", lambda new, _: new.execute("PRAGMA busy_timeout = 0"))
+            event.listen(self.engine, "connect", _configure_sqlite)
         self._impatient: sqlite3.Connection | None = None
 
     @contextmanager
@@ -50,7 +56,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction that commits unless an error leaves it. Keep it short: SQLite has one writer."""
-        with Session(self._writers, expire_on_commit=False) as session, session.begin():
+        with Session(self.engine, expire_on_commit=False) as session, session.begin():
             if self.is_sqlite:
                 _begin(session.connection())
             yield session
@@ -58,7 +64,7 @@ class Database:
     @contextmanager
     def write_rows(self) -> Iterator[Connection]:
         """The same without the ORM, which costs more than a small commit."""
-        with self._writers.begin() as connection:
+        with self.engine.begin() as connection:
             if self.is_sqlite:
                 _begin(connection)
             yield connection
@@ -79,7 +85,6 @@ class Database:
         if self._impatient:
             self._impatient.close()
         self.engine.dispose()
-        self._writers.dispose()
 
 
 @dataclass(frozen=True)
@@ -166,36 +171,24 @@ def _alembic_config() -> Config:
     return config
 
 
-def _engine(address: URL) -> Engine:
-    is_sqlite = address.get_backend_name() == "sqlite"
-    engine = create_engine(
-        address,
-        hide_parameters=True,
-        pool_size=15,  # a connection for each of a web worker's threads, opened when first needed
-        pool_pre_ping=not is_sqlite,
-        connect_args={"timeout": SQLITE_WAIT_SECONDS} if is_sqlite else {},
-    )
-    if is_sqlite:
-        event.listen(engine, "connect", _configure_sqlite)
-    return engine
-
-
 def _begin(connection: Connection) -> None:
     """Take SQLite's one write lock now: a transaction that began by reading would fail on meeting a writer.
 
     SQLite's own waiting sleeps for up to 100 ms at a time, and so starves behind commits of less than one.
     """
     driver: Any = connection.connection.driver_connection
+    patience = f"PRAGMA busy_timeout = {SQLITE_WAIT_SECONDS * 1000:.0f}"
     started = time.monotonic()
-    while (waited := time.monotonic() - started) < SQLITE_WAIT_SECONDS:
+    while True:
         try:
-            driver.execute("BEGIN IMMEDIATE")
+            driver.executescript(f"PRAGMA busy_timeout = 0; BEGIN IMMEDIATE; {patience}")
             return
         except sqlite3.Error as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                break
+            waited = time.monotonic() - started
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > SQLITE_WAIT_SECONDS:
+                driver.execute(patience)
+                raise OperationalError("BEGIN IMMEDIATE", None, error) from error
             time.sleep(min(0.0001 + waited / 20, 0.01))
-    connection.exec_driver_sql("BEGIN IMMEDIATE")  # the last try fails with SQLAlchemy's error
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
