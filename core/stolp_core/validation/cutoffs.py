@@ -33,14 +33,15 @@ def approved(ranking: Ranking, values: Vector, scale: PointsScale, cutoffs: Indi
 
 
 def approval_rates(ranking: Ranking, scale: PointsScale, cutoffs: Indices) -> Vector:
-    return (approved(ranking, ranking.weights, scale, cutoffs) / ranking.weights.sum()).clip(max=1)
+    rates: Vector = (approved(ranking, ranking.weights, scale, cutoffs) / ranking.weights.sum()).clip(max=1)
+    return rates
 
 
 def cutoff_table(ranking: Ranking, scale: PointsScale, cutoffs: Indices) -> list[Json]:
     weights, bad = (approved(ranking, values, scale, cutoffs) for values in (ranking.weights, ranking.bad))
     return records(
         points=cutoffs,
-        max_probability=scale.probability(cutoffs - 0.5),  # half a point short still rounds up to it
+        max_probability=scale.probability(cutoffs.astype(np.float64) - 0.5),  # this still rounds up to it
         approval_rate=approval_rates(ranking, scale, cutoffs),
         bad_rate=np.where(weights > 0, bad / np.where(weights > 0, weights, 1), np.array(None)),
     )
