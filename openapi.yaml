@@ -3,7 +3,7 @@ info:
     Train, version and serve geometric classifiers: upload a table, train a model on it, and score rows.
 
     Send `Authorization: Bearer KEY`. Each operation's `x-role` is the least role that may call it: `scorer`,
-    then `modeller`, then `admin`. Errors are RFC 9457 problem documents.
+    then `modeller`, then `admin`. Errors are RFC 9457 problem documents, except under `/v2`.
   title: Stolp
   version: 0.1.0
 security:
@@ -72,15 +72,6 @@ paths:
             schema:
               type: string
               format: binary
-          multipart/form-data:
-            schema:
-              type: object
-              properties:
-                file:
-                  type: string
-                  format: binary
-              required:
-              - file
       x-role: modeller
       operationId: upload_dataset
     get:
@@ -628,13 +619,20 @@ paths:
   /v1/models/{name}/predict:
     post:
       parameters:
-      - in: header
-        name: Idempotency-Key
-        description: The same API key, sending it again with the same request, gets the first answer.
+      - in: query
+        name: version
+        description: A version's number or an alias.
         schema:
           type: string
-          minLength: 1
-          maxLength: 255
+          default: champion
+        required: false
+      - in: query
+        name: explain
+        description: Add reasons, contributions and evidence.
+        schema:
+          type: boolean
+          default: false
+        required: false
       responses:
         '422':
           $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
@@ -709,6 +707,13 @@ paths:
       x-role: scorer
       operationId: predict
     parameters:
+    - in: header
+      name: Idempotency-Key
+      description: The same API key, sending it again with the same request, gets the first answer.
+      schema:
+        type: string
+        minLength: 1
+        maxLength: 255
     - in: path
       name: name
       required: true
@@ -818,6 +823,342 @@ paths:
       - batches
       x-role: modeller
       operationId: delete_result
+  /v2:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ServerMetadata'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '401':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '403':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: Name the server.
+      tags:
+      - inference
+      x-role: scorer
+      operationId: get_server_metadata
+  /v2/health/live:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Readiness'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: Say that the process answers.
+      tags:
+      - inference
+      security: []
+      operationId: check_server_live
+  /v2/health/ready:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Readiness'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: Say that the server can score.
+      tags:
+      - inference
+      security: []
+      operationId: check_server_ready
+  /v2/models/{name}/ready:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Readiness'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '401':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '403':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: Load a version, and say that it can score.
+      tags:
+      - inference
+      x-role: scorer
+      operationId: check_model_ready
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v2/models/{name}/versions/{ref}/ready:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Readiness'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '401':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '403':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: Load a version, and say that it can score.
+      tags:
+      - inference
+      x-role: scorer
+      operationId: check_model_ready_by_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v2/models/{name}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelMetadata'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '401':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '403':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: Show a version's input and output tensors.
+      tags:
+      - inference
+      x-role: scorer
+      operationId: get_model_metadata
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v2/models/{name}/versions/{ref}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelMetadata'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '401':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '403':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: Show a version's input and output tensors.
+      tags:
+      - inference
+      x-role: scorer
+      operationId: get_model_metadata_by_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v2/models/{name}/infer:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceAnswer'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '401':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '403':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: 'Score tensors: one for each column, or one matrix. The answer is logged before it is sent.'
+      tags:
+      - inference
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/InferenceRequest'
+      x-role: scorer
+      operationId: infer
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v2/models/{name}/versions/{ref}/infer:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceAnswer'
+        default:
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '401':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+        '403':
+          description: An error
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/InferenceError'
+      summary: 'Score tensors: one for each column, or one matrix. The answer is logged before it is sent.'
+      tags:
+      - inference
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/InferenceRequest'
+      x-role: scorer
+      operationId: infer_by_version
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/models/{name}/policy:
     get:
       responses:
@@ -1127,15 +1468,6 @@ paths:
             example: |
               application,default
               A-17,1
-          multipart/form-data:
-            schema:
-              type: object
-              properties:
-                file:
-                  type: string
-                  format: binary
-              required:
-              - file
       x-role: scorer
       operationId: report_outcomes
     parameters:
@@ -1779,15 +2111,6 @@ paths:
             schema:
               type: string
               format: binary
-          multipart/form-data:
-            schema:
-              type: object
-              properties:
-                file:
-                  type: string
-                  format: binary
-              required:
-              - file
       x-role: admin
       operationId: import_version
     parameters:
@@ -2079,6 +2402,8 @@ tags:
   description: Scoring.
 - name: batches
   description: Scoring a whole data set.
+- name: inference
+  description: The Open Inference Protocol, version 2.
 - name: policies
   description: From points to decisions and reasons.
 - name: decisions
@@ -3150,6 +3475,150 @@ components:
           description: Explain every row, as predict does.
       required:
       - dataset
+      additionalProperties: false
+    ServerMetadata:
+      type: object
+      properties:
+        name:
+          type: string
+        version:
+          type: string
+        extensions:
+          type: array
+          items:
+            type: string
+      required:
+      - extensions
+      - name
+      - version
+      additionalProperties: false
+    InferenceError:
+      type: object
+      properties:
+        error:
+          type: string
+      required:
+      - error
+      additionalProperties: false
+    Readiness:
+      type: object
+      properties:
+        name:
+          type: string
+        live:
+          type: boolean
+        ready:
+          type: boolean
+      additionalProperties: false
+    TensorMetadata:
+      type: object
+      properties:
+        name:
+          type: string
+        datatype:
+          type: string
+        shape:
+          type: array
+          items:
+            type: integer
+        optional:
+          type: boolean
+      required:
+      - datatype
+      - name
+      - shape
+      additionalProperties: false
+    ModelMetadata:
+      type: object
+      properties:
+        name:
+          type: string
+        versions:
+          type: array
+          items:
+            type: string
+        platform:
+          type: string
+        inputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/TensorMetadata'
+        outputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/TensorMetadata'
+      required:
+      - inputs
+      - name
+      - outputs
+      - platform
+      - versions
+      additionalProperties: false
+    Tensor:
+      type: object
+      properties:
+        name:
+          type: string
+        datatype:
+          type: string
+        shape:
+          type: array
+          items:
+            type: integer
+        optional:
+          type: boolean
+        data:
+          type: array
+          description: In row-major order.
+          items: {}
+      required:
+      - data
+      - datatype
+      - name
+      - shape
+      additionalProperties: false
+    InferenceRequest:
+      type: object
+      properties:
+        id:
+          type: string
+          description: Echoed in the answer.
+        inputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tensor'
+        outputs:
+          type: array
+          description: Each with a `name`. By default, all.
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - inputs
+      additionalProperties: false
+    InferenceAnswer:
+      type: object
+      properties:
+        model_name:
+          type: string
+        model_version:
+          type: string
+        id:
+          type: string
+        parameters:
+          type: object
+          description: '`request_id` finds the decision in the log.'
+          additionalProperties: {}
+        outputs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tensor'
+      required:
+      - id
+      - model_name
+      - model_version
+      - outputs
+      - parameters
       additionalProperties: false
     PointsScale:
       type: object

@@ -21,7 +21,7 @@ UPLOAD = {
     "content": {
         "text/csv": {"schema": {"type": "string"}, "example": examples.TRAINING_CSV},
         "application/octet-stream": bodies.BINARY,
-        "multipart/form-data": bodies.FORM,
+        # The form is left out: given two kinds of body, openapi-python-client writes broken code.
     },
 }
 

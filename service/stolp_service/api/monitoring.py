@@ -73,7 +73,6 @@ OUTCOMES = {
     "content": {
         "application/json": {"schema": Outcomes, "example": {"records": [{"id": "A-17", "outcome": 1}]}},
         "text/csv": {"schema": {"type": "string"}, "example": "application,default\nA-17,1\n"},
-        "multipart/form-data": bodies.FORM,
     },
 }
 

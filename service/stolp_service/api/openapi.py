@@ -14,6 +14,7 @@ from stolp_service.api import (
     datasets,
     decisions,
     evaluation,
+    inference,
     jobs,
     keys,
     models,
@@ -32,6 +33,7 @@ RESOURCES = (
     jobs,
     predictions,
     batches,
+    inference,
     policies,
     decisions,
     monitoring,
@@ -45,7 +47,7 @@ INTRODUCTION = """\
 Train, version and serve geometric classifiers: upload a table, train a model on it, and score rows.
 
 Send `Authorization: Bearer KEY`. Each operation's `x-role` is the least role that may call it: `scorer`,
-then `modeller`, then `admin`. Errors are RFC 9457 problem documents.
+then `modeller`, then `admin`. Errors are RFC 9457 problem documents, except under `/v2`.
 """
 
 

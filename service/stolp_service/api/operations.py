@@ -33,10 +33,14 @@ def check_live() -> dict[str, str]:
 @blueprint.alt_response(503, "SERVICE_UNAVAILABLE")
 def check_ready() -> dict[str, str]:
     """Say that the database is migrated and the scoring kernels are loaded."""
-    # The kernels need no check: there is no application until they are loaded.
+    require_ready()
+    return {"status": "ready"}
+
+
+def require_ready() -> None:
+    """The kernels need no check: there is no application until they are loaded."""
     if not is_migrated(database()):
         raise Unavailable("The database's schema is not this release's. Run 'stolp migrate'.")
-    return {"status": "ready"}
 
 
 @blueprint.get("/metrics")

@@ -46,6 +46,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
     arguments: Callable[..., Decorator]
     response: Callable[..., Decorator]
     alt_response: Callable[..., Decorator]
+    after_app_request: Decorator
     doc: ClassVar[Callable[..., Decorator]]
 
     def add_url_rule(self, rule: str, endpoint: str | None, view_func: View, **options: Any) -> None:

@@ -200,9 +200,7 @@ def export_version(name: str, ref: str) -> Response:
 
 @blueprint.post("/import")
 @requires(Role.ADMIN)
-@blueprint.doc(
-    requestBody={"required": True, "content": {MODEL_FILE: bodies.BINARY, "multipart/form-data": bodies.FORM}}
-)
+@blueprint.doc(requestBody={"required": True, "content": {MODEL_FILE: bodies.BINARY}})
 @blueprint.response(201, VersionSchema)
 def import_version(name: str) -> tuple[Version, Json]:
     """Store an exported file as the model's next version."""

@@ -13,8 +13,12 @@ from tests.service.api.clients import LOANS, body, client_of, new_key, together,
 ROLES = [None, "scorer", "modeller", "admin"]
 LEAST_ROLES = {
     None: """
-        GET /health/live, GET /health/ready, GET /openapi.json, GET /docs/, GET /docs/<path:path>""",
+        GET /health/live, GET /health/ready, GET /openapi.json, GET /docs/, GET /docs/<path:path>,
+        GET /v2/health/live, GET /v2/health/ready""",
     "scorer": """
+        GET /v2, GET /v2/models/<name>, GET /v2/models/<name>/ready, POST /v2/models/<name>/infer,
+        GET /v2/models/<name>/versions/<ref>, GET /v2/models/<name>/versions/<ref>/ready,
+        POST /v2/models/<name>/versions/<ref>/infer,
         GET /metrics, POST M/outcomes, POST M/predict, GET M/versions/<ref>, POST M/outcomes""",
     "modeller": """
         POST /v1/datasets, GET /v1/datasets, GET /v1/datasets/<id>, DELETE /v1/datasets/<id>,

@@ -1,0 +1,187 @@
+"""The Open Inference Protocol, version 2, over REST."""
+
+from importlib.metadata import version
+
+import msgspec
+from flask import Response, g, request
+from marshmallow import Schema, fields
+
+from stolp_core.errors import Fault
+from stolp_core.model import Model
+from stolp_service import inference, registry, scoring
+from stolp_service.answers import Prediction
+from stolp_service.api import bodies, operations, predictions, problems, telemetry
+from stolp_service.api.access import requires
+from stolp_service.api.context import database, model_cache, scorer
+from stolp_service.api.routing import Blueprint, Decorator, View
+from stolp_service.api.schemas import about
+from stolp_service.keys import Role
+from stolp_service.registry import CHAMPION
+from stolp_service.schema import Json
+from stolp_service.state import Serving
+
+PREFIX = "/v2"
+LISTED_VERSIONS = 100
+
+blueprint = Blueprint("inference", __name__, description="The Open Inference Protocol, version 2.")
+
+
+class InferenceError(Schema):
+    error = fields.String(required=True)
+
+
+class Readiness(Schema):
+    name = fields.String()
+    live = fields.Boolean()
+    ready = fields.Boolean()
+
+
+class ServerMetadata(Schema):
+    name = fields.String(required=True)
+    version = fields.String(required=True)
+    extensions = fields.List(fields.String(), required=True)
+
+
+class TensorMetadata(Schema):
+    name = fields.String(required=True)
+    datatype = fields.String(required=True)
+    shape = fields.List(fields.Integer(), required=True)
+    optional = fields.Boolean()
+
+
+class ModelMetadata(Schema):
+    name = fields.String(required=True)
+    versions = fields.List(fields.String(), required=True)
+    platform = fields.String(required=True)
+    inputs = fields.List(fields.Nested(TensorMetadata), required=True)
+    outputs = fields.List(fields.Nested(TensorMetadata), required=True)
+
+
+class Tensor(TensorMetadata):
+    data = fields.List(fields.Raw(allow_none=True), required=True, metadata=about("In row-major order."))
+
+
+class InferenceRequest(Schema):
+    id = fields.String(metadata=about("Echoed in the answer."))
+    inputs = fields.List(fields.Nested(Tensor), required=True)
+    outputs = fields.List(fields.Dict(), metadata=about("Each with a `name`. By default, all."))
+
+
+class InferenceAnswer(Schema):
+    model_name = fields.String(required=True)
+    model_version = fields.String(required=True)
+    id = fields.String(required=True)
+    parameters = fields.Dict(required=True, metadata=about("`request_id` finds the decision in the log."))
+    outputs = fields.List(fields.Nested(Tensor), required=True)
+
+
+class _Answered(msgspec.Struct):
+    predictions: list[Prediction]
+
+
+def _route(method: str, path: str, role: Role | None, answer: type[Schema]) -> Decorator:
+    """Add a route. One that is about a model gets a twin that names the version."""
+    error = {"description": "An error", "content": {"application/json": {"schema": InferenceError}}}
+    errors = Blueprint.doc(responses=dict.fromkeys(["401", "403", "default"] if role else ["default"], error))
+
+    def add(view: View) -> View:
+        guarded = errors(requires(role)(blueprint.response(200, answer)(view)))
+        paths = {view.__name__: path}
+        if "<name>" in path:
+            paths[f"{view.__name__}_by_version"] = path.replace("<name>", "<name>/versions/<ref>")
+        for endpoint, rule in paths.items():
+            blueprint.route(PREFIX + rule, methods=[method], endpoint=endpoint)(guarded)
+        return view
+
+    return add
+
+
+@blueprint.after_app_request
+def _reshape_problem(response: Response) -> Response:
+    """The protocol's error is one string, also for a path that no route matches."""
+    if response.mimetype == problems.MEDIA_TYPE and f"{request.path}/".startswith(f"{PREFIX}/"):
+        problem = response.get_json()
+        faults = [str(Fault(**fault)) for fault in problem.get("errors", ())]
+        response.set_data(msgspec.json.encode({"error": "\n".join(faults) or problem["detail"]}))
+        response.content_type = "application/json"
+    return response
+
+
+@_route("GET", "", Role.SCORER, ServerMetadata)
+def get_server_metadata() -> Json:
+    """Name the server."""
+    return {"name": "stolp", "version": version("stolp"), "extensions": []}
+
+
+@_route("GET", "/health/live", None, Readiness)
+def check_server_live() -> Json:
+    """Say that the process answers."""
+    return {"live": True}
+
+
+@_route("GET", "/health/ready", None, Readiness)
+def check_server_ready() -> Json:
+    """Say that the server can score."""
+    operations.require_ready()
+    return {"live": True, "ready": True}  # the specification names the first, KServe's client the second
+
+
+@_route("GET", "/models/<name>/ready", Role.SCORER, Readiness)
+def check_model_ready(name: str, ref: str = CHAMPION) -> Json:
+    """Load a version, and say that it can score."""
+    _load(name, ref)
+    return {"name": name, "ready": True}
+
+
+@_route("GET", "/models/<name>", Role.SCORER, ModelMetadata)
+def get_model_metadata(name: str, ref: str = CHAMPION) -> Json:
+    """Show a version's input and output tensors."""
+    serving, model = _load(name, ref)
+    newest = registry.list_versions(database(), name, LISTED_VERSIONS, 0).items
+    return {
+        "name": name,
+        "versions": [str(one.number) for one in reversed(newest) if not one.archived_at],
+        "platform": f"stolp_{model.method}",
+        "inputs": inference.inputs(model),
+        "outputs": inference.outputs(model, serving.policy),
+    }
+
+
+@_route("POST", "/models/<name>/infer", Role.SCORER, InferenceAnswer)
+@blueprint.doc(requestBody={"required": True, "content": {"application/json": {"schema": InferenceRequest}}})
+def infer(name: str, ref: str = CHAMPION) -> Response:
+    """Score tensors: one for each column, or one matrix. The answer is logged before it is sent."""
+    body = bodies.read_body(bodies.MAX_PREDICT_BYTES)
+    serving, model = _load(name, ref)
+    asked = inference.parse(body)
+    outputs = inference.outputs(model, serving.policy, asked.outputs)
+    rows = scoring.Request(
+        id=g.request_id,
+        authorization=request.headers.get("Authorization"),
+        model=name,
+        body=inference.records(model, asked.inputs),
+        ref=ref,
+        idempotency_key=request.headers.get("Idempotency-Key"),
+    )
+    (reply,) = scorer().predict([rows])
+    if isinstance(reply, Exception):
+        raise reply
+    telemetry.scored(name, 0 if reply.repeated else reply.rows)
+    if reply.version != serving.version:  # the alias has moved since, or this is a repeated answer
+        serving, model = _load(name, str(reply.version))
+        outputs = inference.outputs(model, serving.policy, asked.outputs)
+    answered = msgspec.json.decode(reply.body, type=_Answered).predictions
+    answer = {
+        "model_name": name,
+        "model_version": str(reply.version),
+        "id": reply.request_id if asked.id is None else asked.id,
+        "parameters": {"request_id": reply.request_id},
+        "outputs": [inference.filled(output, answered) for output in outputs],
+    }
+    reply = reply._replace(body=msgspec.json.encode(answer))
+    return Response(reply.body, headers=predictions.headers(reply))
+
+
+def _load(name: str, ref: str) -> tuple[Serving, Model]:
+    serving = scorer().state().serving(name, ref)
+    return serving, model_cache().get(serving.version_id)
