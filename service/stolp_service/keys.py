@@ -46,12 +46,16 @@ class Caller(Author):
 
     role: Role
 
+    def require(self, needed: Role) -> None:
+        """Refuse a key whose role does not cover `needed`."""
+        if not self.role.covers(needed):
+            raise Forbidden(f"This needs the role {needed}, and the key's role is {self.role}.")
+
 
 def authorize(database: Database, authorization: str | None, needed: Role) -> Caller:
     """The caller that an `Authorization` header names, provided that its role covers `needed`."""
     caller = identify(database, digest_of_header(authorization))
-    if not caller.role.covers(needed):
-        raise Forbidden(f"This needs the role {needed}, and the key's role is {caller.role}.")
+    caller.require(needed)
     return caller
 
 
@@ -60,7 +64,7 @@ def digest_of_header(authorization: str | None) -> str:
     scheme, _, secret = (authorization or "").partition(" ")
     if scheme.lower() != "bearer":
         raise Unauthenticated("Send an API key in the header 'Authorization: Bearer KEY'.")
-    return _digest(secret)
+    return digest_of(secret)
 
 
 def identify(database: Database, digest: str) -> Caller:
@@ -84,15 +88,18 @@ def list_keys(database: Database, limit: int, offset: int) -> Listing[Key]:
         return listing(session, select(Key).where(_LIVE).order_by(Key.created_at, Key.id), limit, offset)
 
 
+def get(database: Database, key_id: str) -> Key:
+    """A key that is not revoked."""
+    with database.read() as session:
+        return _find(session, key_id)
+
+
 def revoke(database: Database, key_id: str) -> None:
     """Revoke a key, unless that would leave nobody able to make another."""
     with database.write() as session:
         if _lock_admins(session) == [key_id]:
             raise Conflict("This is the last admin key. Create another before revoking it.")
-        key = session.scalar(select(Key).where(Key.id == key_id, _LIVE))
-        if key is None:
-            raise NotFound("There is no such key.")
-        key.revoked_at = now()
+        _find(session, key_id).revoked_at = now()
 
 
 def ensure_admin_key(database: Database, settings: Settings) -> str | None:
@@ -106,19 +113,26 @@ def ensure_admin_key(database: Database, settings: Settings) -> str | None:
     return None
 
 
+def _find(session: Session, key_id: str) -> Key:
+    key = session.scalar(select(Key).where(Key.id == key_id, _LIVE))
+    if key is None:
+        raise NotFound("There is no such key.")
+    return key
+
+
 def _adopt(session: Session, secret: str) -> None:
     """A newly configured key replaces the one configured before it. A revoked key stays revoked."""
-    known = session.scalar(select(Key).where(Key.digest == _digest(secret)))
+    known = session.scalar(select(Key).where(Key.digest == digest_of(secret)))
     if known is None:
         session.execute(update(Key).where(Key.configured, _LIVE).values(revoked_at=now()))
-        session.add(Key(name="admin", role=Role.ADMIN.value, digest=_digest(secret), configured=True))
+        session.add(Key(name="admin", role=Role.ADMIN.value, digest=digest_of(secret), configured=True))
     elif known.revoked_at:
         log.warning("STOLP_ADMIN_KEY holds a revoked key, which stays revoked; set a new one")
 
 
 def _generate(session: Session, name: str, role: Role) -> tuple[Key, str]:
     secret = f"stolp_{secrets.token_urlsafe(32)}"
-    key = Key(name=name, role=role.value, digest=_digest(secret))
+    key = Key(name=name, role=role.value, digest=digest_of(secret))
     session.add(key)
     return key, secret
 
@@ -130,6 +144,6 @@ def _lock_admins(session: Session) -> list[str]:
     return list(session.scalars(select(Key.id).where(Key.role == Role.ADMIN.value, _LIVE)))
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     """A fast hash is enough: a generated secret is 256 random bits, not a password."""
     return hashlib.sha256(secret.strip().encode(errors="surrogateescape")).hexdigest()

@@ -81,6 +81,25 @@ class Key(Base):
     revoked_at: Mapped[datetime | None]
 
 
+class SignIn(Base):
+    """A browser's use of a key in the console. Only a hash of the token in its cookie is kept."""
+
+    __tablename__ = "sign_ins"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    key_id: Mapped[str] = mapped_column(ForeignKey("keys.id"))
+    expires_at: Mapped[datetime]
+
+
+class Secret(Base):
+    """A random value that all the servers of one database share."""
+
+    __tablename__ = "secrets"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
 class Dataset(Base):
     """An uploaded table. It is not `visible` while its chunks are being written or removed."""
 

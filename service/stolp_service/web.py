@@ -13,6 +13,7 @@ from prometheus_client.multiprocess import mark_process_dead
 from sqlalchemy.orm import configure_mappers
 from uvicorn_worker import UvicornWorker
 
+from stolp_service import console
 from stolp_service.api import create_app
 from stolp_service.lane import Lane
 from stolp_service.lane.connection import Connection
@@ -67,6 +68,7 @@ class Web(BaseApplication):  # type: ignore[misc]
         _spare_blas()
         configure_mappers()
         self._app = create_app(settings)
+        console.mount(self._app)
         super().__init__()
 
     def load_config(self) -> None:

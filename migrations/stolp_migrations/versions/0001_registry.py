@@ -20,6 +20,7 @@ REVISING = (
 
 def upgrade() -> None:
     _create_keys()
+    _create_sign_ins()
     _create_datasets()
     _create_versions()
     _create_aliases_and_events()
@@ -42,6 +43,22 @@ def _create_keys() -> None:
         sa.Column("revoked_at", MOMENT),
         sa.PrimaryKeyConstraint("id", name="pk_keys"),
         sa.UniqueConstraint("digest", name="uq_keys_digest"),
+    )
+
+
+def _create_sign_ins() -> None:
+    op.create_table(
+        "sign_ins",
+        sa.Column("digest", sa.Text),
+        sa.Column("key_id", sa.Text, sa.ForeignKey("keys.id", name="fk_sign_ins_key_id"), nullable=False),
+        sa.Column("expires_at", MOMENT, nullable=False),
+        sa.PrimaryKeyConstraint("digest", name="pk_sign_ins"),
+    )
+    op.create_table(
+        "secrets",
+        sa.Column("name", sa.Text),
+        sa.Column("value", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_secrets"),
     )
 
 

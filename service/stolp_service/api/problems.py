@@ -53,7 +53,7 @@ def _respond(error: Exception) -> Response:
 
 def response(error: Exception, request_id: str) -> Response:
     """The problem document for any error."""
-    status, detail, faults = _explain(error, request_id)
+    status, detail, faults = explain(error, request_id)
     problem = {
         "type": "about:blank",
         "title": HTTPStatus(status).phrase,
@@ -71,7 +71,8 @@ def response(error: Exception, request_id: str) -> Response:
     return answer
 
 
-def _explain(error: Exception, request_id: str) -> tuple[int, str, Sequence[Fault]]:
+def explain(error: Exception, request_id: str) -> tuple[int, str, Sequence[Fault]]:
+    """An error's status, the words to show for it, and its faults. A failure of our own is logged."""
     if isinstance(error, InputError):
         return 422, str(error), error.faults
     if type(error) in STATUSES:

@@ -93,7 +93,7 @@ def _end(response: Response) -> Response:
     ended = Ended(
         g.request_id,
         request.method if request.method in HTTPMethod.__members__ else "other",
-        request.url_rule.rule if request.url_rule else "unmatched",
+        request.script_root + request.url_rule.rule if request.url_rule else "unmatched",
         response.status_code,
         time.perf_counter() - g.started,
         g.caller.key_id if "caller" in g else None,
