@@ -59,6 +59,7 @@ class RecordReader:
         known = {column.name: _known_type(column) for column in columns.all}
         identity = {} if id_column is None else {id_column: Cell}
         self._features = _list_of(usual)
+        self._values: Any = list[tuple[tuple(usual.values())]]  # type: ignore[misc]
         self._decode_usual, self._decode_known = _decoder(usual | identity), _decoder(known | identity)
         self._width, self._has_id = len(usual | identity), bool(identity)
         self._cells = [
@@ -85,6 +86,12 @@ class RecordReader:
             return self._encode(list(map(astuple, msgspec.convert(records, self._features))), None)
         return None
 
+    def of_values(self, rows: Sequence[Sequence[object]]) -> Applicants | None:
+        """The rows of which these are the `values`, without their ids."""
+        with suppress(ValueError):
+            return self._encode(msgspec.convert(rows, self._values), None)
+        return None
+
     def _decode(self, body: bytes) -> Any:
         try:
             return self._decode_known(body).field0
@@ -95,11 +102,13 @@ class RecordReader:
         if len(rows) < MANY_ROWS:
             flat = map(getitem, cycle(self._cells), chain.from_iterable(rows))
             return Applicants(np.fromiter(flat, np.float64).reshape(len(rows), -1), ids, rows)
-        cells = np.empty((len(rows), len(self._cells)))
-        for place, (cell_of, values) in enumerate(zip(self._cells, zip(*rows, strict=True), strict=True)):
-            column = values if isinstance(cell_of, _Numbers) else map(cell_of.__getitem__, values)
-            cells[:, place] = np.fromiter(column, np.float64, len(rows))  # NumPy reads None as NaN
-        return Applicants(cells, ids, rows)
+        columns = (
+            values if isinstance(cell_of, _Numbers) else map(cell_of.__getitem__, values)
+            for cell_of, values in zip(self._cells, zip(*rows, strict=True), strict=True)
+        )
+        count = len(rows) * len(self._cells)
+        by_column = np.fromiter(chain.from_iterable(columns), np.float64, count)  # None is read as NaN
+        return Applicants(by_column.reshape(-1, len(rows)).T.copy(), ids, rows)
 
 
 def _usual_type(column: Column) -> Any:

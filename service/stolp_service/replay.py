@@ -5,6 +5,7 @@ import msgspec
 from stolp_service import answers, policies
 from stolp_service.database import Database
 from stolp_service.decisions import search
+from stolp_service.decisions.entries import cells_of
 from stolp_service.model_cache import ModelCache
 from stolp_service.schema import Json
 
@@ -15,7 +16,7 @@ def replay(database: Database, models: ModelCache, request_id: str) -> Json:
     model = search.model_of(database, models, entry)
     again = answers.answer(
         model,
-        model.columns.encode_records(entry.records(model)),
+        cells_of(model, [entry]),
         [brief.id for brief in entry.briefs()] if model.id_column else None,
         policies.numbered(database, entry.model, entry.policy),
         explain=entry.explained,
@@ -24,9 +25,7 @@ def replay(database: Database, models: ModelCache, request_id: str) -> Json:
     predictions = msgspec.json.decode(msgspec.json.encode(again))
     differences = [
         {"row": row, "field": field, "logged": logged.get(field), "replayed": replayed.get(field)}
-        for row, (logged, replayed) in enumerate(
-            zip(msgspec.json.decode(entry.answers), predictions, strict=True), 1
-        )
+        for row, (logged, replayed) in enumerate(zip(entry.predictions(), predictions, strict=True), 1)
         for field in logged | replayed
         if logged.get(field) != replayed.get(field)
     ]

@@ -54,13 +54,16 @@ def test_usual_records_are_read_quickly_into_the_same_cells(records, copies):
     check(rows := READER.of_json(body(records)), records)
     assert json.dumps(rows.ids) == json.dumps([record["id"] for record in records])
     check(READER.of_records([record | {"other": 1} for record in records]), records)
+    check(READER.of_values(json.loads(json.dumps(rows.values))), records)
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(CHANGES, COPIES)
 def test_any_other_record_is_declined_or_read_into_the_same_cells(changes, copies):
     records = [PLAIN | changes] * copies
-    for rows in filter(None, (READER.of_json(body(records)), READER.of_records(records))):
+    values = [[record[column.name] for column in COLUMNS.all] for record in records]
+    found = READER.of_json(body(records)), READER.of_records(records), READER.of_values(values)
+    for rows in filter(None, found):
         check(rows, records)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import Connection, Select, select
 from sqlalchemy.orm import Session
 
-from stolp_core.arrays import Vector
+from stolp_core.arrays import Matrix, Vector
 from stolp_core.cells import Cell, to_text
 from stolp_core.model import Model
 from stolp_service.decisions import request_ids
@@ -50,13 +50,17 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     def created_at(self) -> datetime:
         return request_ids.moment_of(self.request_id)
 
-    def records(self, model: Model) -> list[Json]:
-        """The rows by feature, without ids. `model` is the version that answered.
+    def records(self, model: Model, places: Sequence[int] | None = None) -> list[Json]:
+        """All rows or those at `places`, by feature and without ids. `model` is the version that answered.
 
         Any version's `columns.encode_records` turns them into its cells, if it needs no other feature.
         """
         names = [column.name for column in model.columns.all]
-        return [dict(zip(names, values, strict=True)) for values in msgspec.json.decode(self.inputs)]
+        return [dict(zip(names, values, strict=True)) for values in _items(self.inputs, places)]
+
+    def predictions(self, places: Sequence[int] | None = None) -> list[Json]:
+        """The answers for all rows or for those at `places`."""
+        return _items(self.answers, places)
 
     def briefs(self) -> list[Brief]:
         """Each row's id, probability and decision."""
@@ -83,6 +87,14 @@ def mentioning(model: str, applicants: Sequence[Cell]) -> Select[Any]:
     return ENTRIES.where(Decision.request_id.in_(mentions))
 
 
+def cells_of(model: Model, entries: Sequence[Entry]) -> Matrix:
+    """The cells of all their rows, for the version that answered them."""
+    values = [row for entry in entries for row in msgspec.json.decode(entry.inputs)]
+    if model.reader and (rows := model.reader.of_values(values)):
+        return rows.cells
+    return model.columns.encode_records([record for entry in entries for record in entry.records(model)])
+
+
 def probabilities(briefs: Sequence[Brief]) -> Vector:
     """The probability of the positive class by row, or NaN where the version gave none."""
     return np.array([brief.probability for brief in briefs], dtype=np.float64)
@@ -100,3 +112,10 @@ def applicant_key(model: str, applicant: Cell) -> int:
 def applicant_keys(model: str, applicants: Sequence[Cell]) -> set[int]:
     """The keys of the ids that are not blank."""
     return {applicant_key(model, text) for text in map(to_text, applicants) if text}
+
+
+def _items(array: bytes, places: Sequence[int] | None) -> list[Any]:
+    if places is None:
+        return msgspec.json.decode(array, type=list)
+    items = msgspec.json.decode(array, type=list[msgspec.Raw])
+    return [msgspec.json.decode(items[place]) for place in places]

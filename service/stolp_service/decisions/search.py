@@ -1,9 +1,9 @@
 """Finding entries, and showing them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import msgspec
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
@@ -50,7 +50,8 @@ def search(database: Database, models: ModelCache, query: Query, limit: int, off
         if entry:
             version = entry.model, entry.version
             loaded[version] = loaded.get(version) or model_of(database, models, entry)
-            item |= _rows(entry, loaded[version], query.applicant)
+            places = [0] if query.applicant is None else entry.places_of(query.applicant)
+            item |= _rows(entry, loaded[version], places)
     return Listing(items, total)
 
 
@@ -61,11 +62,11 @@ def get(database: Database, request_id: str) -> Entry:
     return entry
 
 
-def show(database: Database, models: ModelCache, request_id: str) -> Json:
-    """An entry with all its rows."""
+def show(database: Database, models: ModelCache, request_id: str, rows: slice = slice(None)) -> Json:
+    """An entry with all its rows, or a slice of them."""
     entry = get(database, request_id)
     heading = {name: getattr(entry, name) for name in (*_HEADING, "created_at")}
-    return heading | _rows(entry, model_of(database, models, entry), None)
+    return heading | _rows(entry, model_of(database, models, entry), range(entry.rows)[rows])
 
 
 def model_of(database: Database, models: ModelCache, entry: Entry) -> Model:
@@ -96,14 +97,9 @@ def _find(database: Database, request_id: str) -> Entry | None:
         return next(iter(fetch(session, ENTRIES.where(Decision.request_id == request_id))), None)
 
 
-def _rows(entry: Entry, model: Model, applicant: str | None) -> Json:
-    records, predictions = entry.records(model), msgspec.json.decode(entry.answers)
-    places = range(entry.rows) if applicant is None else entry.places_of(applicant)
+def _rows(entry: Entry, model: Model, places: Sequence[int]) -> Json:
+    records, predictions = entry.records(model, places), entry.predictions(places)
     if model.id_column:
-        for place in places:
-            records[place] = {model.id_column: predictions[place]["id"]} | records[place]
-    return {
-        "classes": model.classes,
-        "records": [records[place] for place in places],
-        "predictions": [predictions[place] for place in places],
-    }
+        pairs = zip(records, predictions, strict=True)
+        records = [{model.id_column: prediction["id"]} | record for record, prediction in pairs]
+    return {"classes": model.classes, "records": records, "predictions": predictions}

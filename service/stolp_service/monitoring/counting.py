@@ -15,7 +15,7 @@ from stolp_core.model import Model, Predictions
 from stolp_service import registry
 from stolp_service.database import Database
 from stolp_service.decisions import request_ids
-from stolp_service.decisions.entries import Entry, probabilities
+from stolp_service.decisions.entries import Entry, cells_of, probabilities
 from stolp_service.errors import Unavailable
 from stolp_service.model_cache import ModelCache
 from stolp_service.monitoring import tallies, traffic
@@ -63,7 +63,7 @@ def _count_day(
 
 
 def _binned(model: Model, entries: Sequence[Entry]) -> Counts:
-    cells = model.columns.encode_records([record for entry in entries for record in entry.records(model)])
+    cells = cells_of(model, entries)
     if model.positive_class is None:
         return Counts(model.drift.count(cells, model.predict(cells)))
     logged = probabilities([brief for entry in entries for brief in entry.briefs()])
