@@ -39,14 +39,8 @@ def task_of(database: Database, job: Job) -> Task:
 
 
 def _faults_in_use(columns: list[Json], roles: Roles) -> Iterator[Fault]:
-    """The upload's faults in the columns that training needs: spoiled amounts must not pass as categories."""
-    reserved = roles.reserved()
+    """The upload's faults in the columns that training needs."""
     for column in columns:
-        name = column["name"]
-        if name in reserved:
-            needed = reserved[name] not in ("ignore", "protected", "id_column")
-        else:
-            needed = roles.features is None or name in roles.features
-        if needed and name not in roles.categorical:
-            for fault in column.get("errors", ()):
-                yield Fault(f"{fault['message']} {WAYS_OUT}", name, fault["row"])
+        if "errors" in column and roles.reads(column["name"]):
+            for fault in column["errors"]:
+                yield Fault(f"{fault['message']} {WAYS_OUT}", column["name"], fault["row"])
