@@ -45,7 +45,7 @@ def scorecard(training, test):
 
 def boosting(training, test):
     as_categories = dict.fromkeys(_texts(training), "category")
-    sampling = {"subsample": 0.8, "subsample_freq": 1, "colsample_bytree": 0.6}  # stronger than the defaults
+    sampling = {"subsample": 0.8, "subsample_freq": 1, "colsample_bytree": 0.8}  # stronger than the defaults
     model = lightgbm.LGBMClassifier(n_estimators=300, learning_rate=0.03, n_jobs=1, verbose=-1, **sampling)
     model.fit(training.features.astype(as_categories), training.labels)
     return model.predict_proba(test.features.astype(as_categories))
