@@ -7,7 +7,7 @@ slipping past the rule of approval as it is switched on.
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -44,10 +44,20 @@ def check_name(name: str) -> None:
         raise refusal("A model's name is up to 100 of A-Z a-z 0-9 . _ -, led by a letter or digit.", "name")
 
 
-def list_models(database: Database, limit: int, offset: int) -> Listing[RegisteredModel]:
-    """The models, by name."""
+def list_models(database: Database, limit: int, offset: int, part: str = "") -> Listing[RegisteredModel]:
+    """The models whose name contains `part`, in any case, by name."""
+    if part and not _is_name(f"a{part[:99]}"):
+        return Listing([], 0)
+    query = select(RegisteredModel).where(RegisteredModel.name.icontains(part[:100], autoescape=True))
     with database.read() as session:
-        return listing(session, select(RegisteredModel).order_by(RegisteredModel.name), limit, offset)
+        return listing(session, query.order_by(RegisteredModel.name), limit, offset)
+
+
+def champions(database: Database, names: Sequence[str]) -> dict[str, Version]:
+    """The champion of each of these models that has one."""
+    query = select(Version).join(Version.aliases).where(Alias.name == CHAMPION, Alias.model.in_(names))
+    with database.read() as session:
+        return {version.model: version for version in session.scalars(query)}
 
 
 def get_model(database: Database, name: str) -> RegisteredModel:

@@ -9,11 +9,12 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from stolp_service.api import bodies, problems, telemetry
-from stolp_service.console import access, formats, keys, models, pages
+from stolp_service.console import access, changes, formats, keys, models, pages
 
 BLUEPRINTS = (
     access.blueprint,
     models.blueprint,
+    changes.blueprint,
     keys.blueprint,
 )
 HEADERS = {

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Generic
 from urllib.parse import quote, urlencode
 
-from flask import flash, redirect, render_template, request
+from flask import flash, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
-from stolp_service.api.problems import STATUSES
+from stolp_core.errors import InputError
+from stolp_service.api.problems import explain
 from stolp_service.api.schemas import MAX_INTEGER
 from stolp_service.database import Item, Listing
 from stolp_service.errors import Conflict, Forbidden
@@ -50,12 +51,12 @@ def url_with(**changes: object) -> str:
 def confirmed(
     template: str, change: Callable[[], object], done: str, then: str, **context: object
 ) -> ResponseReturnValue:
-    """Ask with `template`, which extends confirm.html. Its POST makes the change, says `done` and goes to `then`."""
+    """Ask with `template`, which extends confirm.html. Its POST makes the change and goes to `then`."""
     if request.method != "POST":
         return render_template(template, **context)
     try:
         change()
-    except (Conflict, Forbidden) as error:
-        return render_template(template, error=error, **context), STATUSES[type(error)]
+    except (Conflict, Forbidden, InputError) as error:
+        return render_template(template, error=error, **context), explain(error, g.request_id)[0]
     flash(done)
     return redirect(then, 303)
