@@ -5,13 +5,10 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
-import joblib
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _share: ContextVar[int | None] = ContextVar("share", default=None)
-_machine_cores: Callable[[], int] = cache(joblib.cpu_count)
 
 
 def cores() -> int:
@@ -27,6 +24,8 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
     threads = min(cores(), len(items))
     if threads <= 1:
         return [work(item) for item in items]
+    import joblib  # scoring processes never load it
+
     share = cores() // threads
 
     def run(item: Item) -> Result:
@@ -34,3 +33,10 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
         return work(item)
 
     return list(joblib.Parallel(threads, backend="threading", batch_size=1)(map(joblib.delayed(run), items)))
+
+
+@cache
+def _machine_cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())

@@ -75,11 +75,6 @@ def answer(
     return predictions
 
 
-def decides(policy: Policy) -> bool:
-    """Whether the policy has a cut-off."""
-    return policy.approve_at is not None or policy.decline_below is not None
-
-
 def as_csv(model: Model, predictions: Sequence[Prediction]) -> bytes:
     """The same fields as columns, which depend on the version, the policy and `explain`, not on the rows."""
     first = predictions[0]

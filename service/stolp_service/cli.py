@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stolp_service.commands import COMMANDS
 from stolp_service.loan_book_command import print_loan_book
 from stolp_service.settings import Settings
 
@@ -48,7 +47,28 @@ retention_option = setting(
 )
 
 
-@click.group(commands=[*COMMANDS, print_loan_book], context_settings={"help_option_names": ["-h", "--help"]})
+class Commands(click.Group):
+    """Loads the client's commands only if one is wanted, so that a server never holds their libraries."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self._add_client()
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            self._add_client()
+        return super().get_command(ctx, cmd_name)
+
+    def _add_client(self) -> None:
+        from stolp_service.commands import COMMANDS
+
+        for command in COMMANDS:
+            self.add_command(command)
+
+
+@click.group(
+    cls=Commands, commands=[print_loan_book], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="stolp")
 def main() -> None:
     """Train, version and serve geometric classifiers.
@@ -139,10 +159,10 @@ def compile_kernels() -> None:
 @contextmanager
 def _prepared(settings: Settings) -> Iterator["Database"]:
     """Set up the log, the data folder, the schema and the queue, or say what stands in the way."""
-    from alembic.util import CommandError
     from sqlalchemy.exc import DBAPIError
 
     from stolp_service import database as databases
+    from stolp_service.errors import Conflict
     from stolp_service.jobs.queue import Queue
     from stolp_service.logs import configure_logs
 
@@ -159,8 +179,8 @@ def _prepared(settings: Settings) -> Iterator["Database"]:
             raise click.ClickException(
                 f"Cannot use the database {database.engine.url}: {error.orig}"
             ) from None
-        except CommandError as error:
-            raise click.ClickException(f"The database is from a later release of Stolp. {error}") from None
+        except Conflict as error:
+            raise click.ClickException(str(error)) from None
         yield database
 
 

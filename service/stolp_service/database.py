@@ -9,16 +9,13 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, Select, create_engine, event, func, make_url, select, text
+from sqlalchemy import Connection, Select, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import DeclarativeBase, Session
 
-from stolp_service.errors import Unavailable
+from stolp_migrations import HEAD
+from stolp_service.errors import Conflict, Unavailable
 
 Item = TypeVar("Item")
 
@@ -150,25 +147,27 @@ def migrate(database: Database) -> None:
     """Bring the schema up to date in one transaction. Processes that start together take turns."""
     if database.is_sqlite:
         _enable_write_ahead_log(database)
+    if is_migrated(database):
+        return
+    from alembic import command, config, util  # a server would hold them in memory for good
+
     with database.write() as session:
         if not database.is_sqlite:
             session.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        config = _alembic_config()
-        config.attributes["connection"] = session.connection()
-        command.upgrade(config, "head")
+        options = config.Config(attributes={"connection": session.connection()})
+        options.set_main_option("script_location", "stolp_migrations:")
+        try:
+            command.upgrade(options, "head")
+        except util.CommandError as error:
+            raise Conflict(f"The database is from a later release of Stolp. {error}") from None
 
 
 def is_migrated(database: Database) -> bool:
     """Whether the schema is the one that this code expects."""
     with database.engine.connect() as connection:
-        revision = MigrationContext.configure(connection).get_current_revision()
-    return revision == ScriptDirectory.from_config(_alembic_config()).get_current_head()
-
-
-def _alembic_config() -> Config:
-    config = Config()
-    config.set_main_option("script_location", "stolp_migrations:")
-    return config
+        if not inspect(connection).has_table("alembic_version"):
+            return False
+        return bool(connection.scalar(text("SELECT version_num FROM alembic_version")) == HEAD)
 
 
 def _begin(connection: Connection) -> None:

@@ -11,7 +11,6 @@ from stolp_core.cells import Cell, to_text
 from stolp_core.credit.policy import Policy
 from stolp_core.errors import refusal
 from stolp_core.model import Model
-from stolp_service import answers
 from stolp_service.answers import Prediction
 from stolp_service.schema import Json
 from stolp_service.tables.sheet import check_size
@@ -73,7 +72,7 @@ def inputs(model: Model) -> list[Json]:
 def outputs(model: Model, policy: Policy, wanted: Sequence[Wanted] | None = None) -> list[Json]:
     """The wanted tensors, by default all. Each is named for its field of a `Prediction`."""
     scored = model.positive_class is not None
-    decided = scored and answers.decides(policy)
+    decided = scored and bool(policy.cut_offs)
     blank = model.predict(np.full((1, len(model.columns)), np.nan))
     kinds = {type(label) for label in model.classes} or {int}
     datatypes = {frozenset({bool}): "BOOL", frozenset({int}): "INT64"}

@@ -167,7 +167,7 @@ class Scorer:
             return self._repeat(request, first)
         serving = state.serving(request.model, request.ref)
         model = self._models.get(serving.version_id)
-        if model.positive_class is None and request.ref == CHAMPION and answers.decides(serving.policy):
+        if model.positive_class is None and request.ref == CHAMPION and serving.policy.cut_offs:
             raise Conflict(
                 "The policy has cut-offs, and the champion has no positive class to apply them to."
             )

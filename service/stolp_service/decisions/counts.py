@@ -4,36 +4,15 @@ Each commit adds to a count for its second, its 4.5 minutes and its 19 hours: th
 of a request id name. A total is then a few hundred counts, and the entries of one broken second at each end.
 """
 
-import os
-from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
-from stolp_service.database import insert_into
 from stolp_service.schema import Decision, DecisionCount
 
 DIGITS = (5, 7, 9)
 SHARES = 8  # on PostgreSQL, workers that added to the same row would have to commit in turn
-
-
-def add(session: Session, requests: Iterable[tuple[str, str]], sign: int) -> None:
-    """Count pairs of a model and a request id in (+1) or out (-1)."""
-    spans = Counter(
-        (digits, request_id[:digits], model) for model, request_id in requests for digits in DIGITS
-    )
-    share = os.getpid() % SHARES
-    rows = [
-        {"digits": digits, "prefix": prefix, "model": model, "share": share, "requests": sign * count}
-        for (digits, prefix, model), count in sorted(spans.items())  # one order of locks, so no deadlock
-    ]
-    insert = insert_into(session, DecisionCount)
-    total = {"requests": DecisionCount.requests + insert.excluded.requests}
-    key = ["digits", "prefix", "model", "share"]
-    if rows:
-        session.connection().execute(insert.on_conflict_do_update(index_elements=key, set_=total), rows)
 
 
 def between(session: Session, model: str | None, start: str, end: str) -> int:
