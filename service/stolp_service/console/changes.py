@@ -1,4 +1,4 @@
-"""An admin's changes to a model. Each asks first, and names its version by number, since an alias can move."""
+"""An admin's changes to a model. Each asks first, and names its version by number, as an alias can move."""
 
 from dataclasses import replace
 from functools import partial
