@@ -47,6 +47,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     wants_csv: bool = False
     explain: bool = False
     idempotency_key: str | None = None
+    signed_in: Caller | None = None  # a key that the console has checked, in place of `authorization`
 
 
 class Reply(NamedTuple):
@@ -86,7 +87,7 @@ class Scorer:
     def __init__(self, database: Database, models: ModelCache, *, logged: bool) -> None:
         self._database = database
         self._models = models
-        self._logged = logged
+        self.logged = logged
         self._state = State(database)
 
     def predict(self, requests: Sequence[Request]) -> list[Outcome]:
@@ -162,7 +163,7 @@ class Scorer:
 
     def _admit(self, state: State, request: Request) -> _Admitted | Reply:
         """Check a request and read its rows, unless it has been answered before."""
-        caller = state.caller(request.authorization)  # every role may score
+        caller = request.signed_in or state.caller(request.authorization)  # every role may score
         if request.idempotency_key is not None and (first := self._earlier(request, caller)):
             return self._repeat(request, first)
         serving = state.serving(request.model, request.ref)
@@ -193,7 +194,7 @@ class Scorer:
             start, end = end, end + len(one.rows.cells)
             entry = self._entry(one, msgspec.json.encode(predictions[start:end]))
             reply = _reply(one.request, model, entry)
-            if self._logged:
+            if self.logged:
                 results.append(
                     Draft(one.request, reply, entry, applicant_keys(entry.model, one.rows.ids or ()))
                 )
@@ -216,7 +217,7 @@ class Scorer:
             rows=len(rows.cells),
             idempotency=_idempotency(request, caller) if keyed else None,
             fingerprint=_fingerprint(request) if keyed else None,
-            inputs=msgspec.json.encode(rows.values) if self._logged else b"",
+            inputs=msgspec.json.encode(rows.values) if self.logged else b"",
             answers=predictions,
         )
 
@@ -231,7 +232,7 @@ class Scorer:
     def _earlier(self, request: Request, caller: Caller) -> Entry | None:
         if not 0 < len(request.idempotency_key or "") <= MAX_IDEMPOTENCY_KEY:
             raise refusal(f"Expected 1 to {MAX_IDEMPOTENCY_KEY} characters.", "Idempotency-Key")
-        if not self._logged:
+        if not self.logged:
             raise Conflict("An Idempotency-Key needs the decision log, which is switched off.")
         with self._database.read() as session:
             return storage.first_with(session, _idempotency(request, caller))

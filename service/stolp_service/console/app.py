@@ -9,12 +9,31 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
 from stolp_service.api import bodies, problems, telemetry
-from stolp_service.console import access, changes, formats, keys, models, pages
+from stolp_service.console import (
+    access,
+    changes,
+    datasets,
+    decisions,
+    formats,
+    jobs,
+    keys,
+    models,
+    monitoring,
+    pages,
+    trial,
+    versions,
+)
 
 BLUEPRINTS = (
     access.blueprint,
     models.blueprint,
     changes.blueprint,
+    versions.blueprint,
+    trial.blueprint,
+    monitoring.blueprint,
+    datasets.blueprint,
+    jobs.blueprint,
+    decisions.blueprint,
     keys.blueprint,
 )
 HEADERS = {

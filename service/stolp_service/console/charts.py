@@ -45,6 +45,19 @@ def axis(title: object, **more: object) -> Json:
     return {"title": {"text": label(title), "standoff": 8}, **more}
 
 
+def rows(names: Sequence[str], longest: int = 30) -> Json:
+    """The axis of horizontal bars that have no `y`, the first on top. Names may be long, and may repeat."""
+    ticks = [label(name if len(name) <= longest else f"{name[: longest - 1]}…") for name in names]
+    return {
+        "tickvals": [*range(len(names))],
+        "ticktext": ticks,
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+        "ticklabelstandoff": 4,
+    }
+
+
 def figure(traces: Sequence[Json], height: int = 300, **layout: object) -> Json:
     """A figure in the console's style. Arrays must be lists, with None for what is not finite."""
     return {"data": list(traces), "layout": {"template": {"layout": _LAYOUT}, "height": height, **layout}}

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from stolp_core.cells import to_text
+
 ABSENT = "\N{EN DASH}"
 
 
@@ -24,4 +26,4 @@ def moment(time: datetime | None) -> str:
     return ABSENT if time is None else f"{time:%Y-%m-%d %H:%M} UTC"
 
 
-FILTERS = {"number": number, "percent": percent, "moment": moment}
+FILTERS = {"cell": to_text, "number": number, "percent": percent, "moment": moment}
