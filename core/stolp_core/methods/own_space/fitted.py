@@ -121,7 +121,7 @@ class OwnSpaces:
         (covering,) = sway.nonzero()
         balls = []
         for place in covering[(-sway[covering]).argsort(kind="stable")[:BALLS_SHOWN]].tolist():
-            told = self._outline(place, legend) if confidential else self._tell(place, legend)
+            told = self._outline(place, legend) if confidential else self.tell(place, legend)
             told["favours"] = legend.label(int(self.votes[:, place].argmax()))
             balls.append(told if confidential else told | {"cover": float(covered[place])})
         return {"covering": len(covering), "balls": balls}
@@ -154,7 +154,7 @@ class OwnSpaces:
             )
         objects = []
         for place in shown[page.offset :][: page.limit].tolist():
-            told = self._tell(place, legend)
+            told = self.tell(place, legend)
             objects.append(told if page.row is None else told | {"steps": self._table(place, legend)})
         return {
             "total": len(self.rows),
@@ -175,7 +175,8 @@ class OwnSpaces:
             "features": [legend.feature(column) for column in self._features[place]],
         }
 
-    def _tell(self, place: int, legend: Legend) -> Json:
+    def tell(self, place: int, legend: Legend) -> Json:
+        """One object, as the structure lists it."""
         cells, last = self.cells[place].tolist(), self.steps[self.starts[place] + self.sizes[place] - 1]
         told = {
             "row": int(self.rows[place]) + 1,

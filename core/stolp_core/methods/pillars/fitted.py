@@ -68,6 +68,10 @@ class Pillars:
         new_class = self.new_class[nearest] if self._has_new_class else None
         return Verdict(margins, self.labels[nearest], None, new_class)
 
+    def nearest(self, points: Matrix) -> Indices:
+        """Each point's cluster, from 0."""
+        return self._scorer.answer(points)[1]
+
     @cached_property
     def _placed(self) -> tuple[Matrix, Matrix]:
         """The pillars in the frame, (coordinates, pillars), and the caps, (coordinates, 1)."""
@@ -95,7 +99,7 @@ class Pillars:
             "pillars": [
                 self._outline(pillar, legend)
                 if confidential
-                else self._tell(pillar, legend) | {"distance": float(distances[pillar]) * self.unit}
+                else self.tell(pillar, legend) | {"distance": float(distances[pillar]) * self.unit}
                 for pillar in distances.argsort(kind="stable")[:NEAREST_SHOWN].tolist()
             ]
         }
@@ -118,7 +122,7 @@ class Pillars:
         shown = np.arange(len(self.rows)) if page.row is None else np.flatnonzero(self.rows == page.row - 1)
         told = {
             "total": len(self.rows),
-            "pillars": [self._tell(pillar, legend) for pillar in shown[page.offset :][: page.limit].tolist()],
+            "pillars": [self.tell(pillar, legend) for pillar in shown[page.offset :][: page.limit].tolist()],
             "fris_compactness": self.fris_compactness,
         }
         return told if page.offset or page.row else told | self._growth()
@@ -141,7 +145,8 @@ class Pillars:
             "new_class": bool(self.new_class[pillar]),
         }
 
-    def _tell(self, pillar: int, legend: Legend) -> Json:
+    def tell(self, pillar: int, legend: Legend) -> Json:
+        """One pillar, as the structure lists it."""
         values = legend.values(self.cells[pillar])
         told = {"row": int(self.rows[pillar]) + 1, **self._outline(pillar, legend), "values": values}
         return told | {"votes": self.votes[:, pillar].tolist()} if len(self.votes) else told

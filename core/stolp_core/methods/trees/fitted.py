@@ -90,7 +90,7 @@ class Trees:
             if not confidential:
                 told["planes"] = [
                     legend.plane(plane[0], plane[1:]) | {"value": value}
-                    for plane, value in zip(self._planes(node), values, strict=True)
+                    for plane, value in zip(self.planes(node), values, strict=True)
                 ]
             path.append(told)
         return {
@@ -104,13 +104,14 @@ class Trees:
         """Each node on the way with its planes' values, and the exit that ends it."""
         steps, extended = [], np.concatenate([[1.0], point])
         while node >= 0:
-            values = (self._planes(node) * extended).cumsum(axis=1)[:, -1].tolist()  # in scoring's order
+            values = (self.planes(node) * extended).cumsum(axis=1)[:, -1].tolist()  # in scoring's order
             steps.append((node, values))
             reached = [value + self.tolerance >= 0 for value in values]
             node = int(self.nodes.exits[node, [*reached, True].index(True)])
         return steps, node
 
-    def _planes(self, node: int) -> Matrix:
+    def planes(self, node: int) -> Matrix:
+        """A node's planes, shape (planes, 1 + coordinates), the intercept first."""
         return self.nodes.planes[self.nodes.plane_starts[node] : self.nodes.plane_starts[node + 1]]
 
     def summary(self) -> Json:
@@ -136,13 +137,14 @@ class Trees:
         return {
             "total": total,
             "routing": "soft" if self.soft else "hard",
-            "nodes": [self._tell(node, legend) for node in range(total)[page.offset :][: page.limit]],
+            "nodes": [self.tell(node, legend) for node in range(total)[page.offset :][: page.limit]],
             "terms": legend.terms(),
         }
 
-    def _tell(self, node: int, legend: Legend) -> Json:
+    def tell(self, node: int, legend: Legend) -> Json:
+        """One node, as the structure lists it."""
         roots, kinds, all_exits, _, _, log_odds = self.nodes
-        planes = self._planes(node)
+        planes = self.planes(node)
         exits = [one for one in all_exits[node].tolist() if one != NO_EXIT]
         told = {
             "id": node,
