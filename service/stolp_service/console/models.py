@@ -29,7 +29,7 @@ def index() -> ResponseReturnValue:
         if not name:
             return render_template("models/ask.html")
         registry.check_name(name)
-        return redirect(url_for(".overview", name=name) + "/try")
+        return redirect(url_for("trial.form", name=name))
     models = paged(partial(registry.list_models, database(), part=name))
     champions = registry.champions(database(), [model.name for model in models.items])
     return render_template("models/index.html", models=models, champions=champions, name=name)
