@@ -111,6 +111,7 @@ def _renew_key(database: Database) -> str:
 def _invitation(address: str, key: str, model: str) -> str:
     return f"""
   Address    {address}
+  Console    {address}/admin
   Admin key  {key}
 
 Score an applicant from another terminal, and stop the service with Ctrl-C:
