@@ -8,6 +8,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import select, text
 from sqlalchemy.exc import IntegrityError
 
+import stolp_service.monitoring.schema  # noqa: F401  (declares its tables)
 from stolp_service.database import Database, is_migrated
 from stolp_service.schema import Alias, Base, Job, RegisteredModel, now
 
