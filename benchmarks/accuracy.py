@@ -69,7 +69,7 @@ def generated_tables():
         return roc_auc_score(test.labels, learner(case.take(np.arange(rows)), test)[:, 1])
 
     with warm_server() as server:
-        references = {name: learner for name, learner in PEERS.items() if learner is not peers.scorecard}
+        references = {name: PEERS[name] for name in ("Logistic regression", "LightGBM")}
         heading("AUC on generated tables", "", *cases.GENERATED, "mean")
         for name, learner in (
             references | {"Sum of `evidence`": peers.evidence_sum} | stolp_learners(server)
