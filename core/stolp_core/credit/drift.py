@@ -36,17 +36,21 @@ class Histogram:
     binning: Binning
     counts: Vector
 
-    def compare(self, current: Vector) -> Json:
+    def compare(self, current: Vector, with_bins: bool) -> Json:
         # A bin that is empty on both sides would add to the index only because the two sizes differ.
         used = np.flatnonzero(self.counts + current)
         before, now, rows = self.counts[used], current[used], float(current.sum())
         index = psi(before, now) if rows else None
-        bins = zip(used.tolist(), (before / before.sum()).tolist(), now.tolist(), strict=True)
-        return {
+        figures = {
             "name": self.name,
             "psi": index,
             "status": None if index is None else _status(index),
             "noise": (len(used) - 1) * (1 / float(before.sum()) + 1 / rows) if rows else None,
+        }
+        if not with_bins:
+            return figures
+        bins = zip(used.tolist(), (before / before.sum()).tolist(), now.tolist(), strict=True)
+        return figures | {
             "bins": [
                 {
                     "bin": self.binning.names[place],
@@ -83,11 +87,13 @@ class Bins:
             ]
         )
 
-    def compare(self, counts: Indices) -> Json:
+    def compare(self, counts: Indices, with_bins: bool = True) -> Json:
         """`{rows, score, features}`, each of the latter as `{name, psi, status, noise, bins}`."""
         ends = np.cumsum([len(histogram.counts) for histogram in self.histograms])
         parts = np.split(np.asarray(counts, np.float64), ends[:-1])
-        score, *features = (one.compare(part) for one, part in zip(self.histograms, parts, strict=True))
+        score, *features = (
+            one.compare(part, with_bins) for one, part in zip(self.histograms, parts, strict=True)
+        )
         return {"rows": int(parts[0].sum()), "score": score, "features": features}
 
     def check(self, columns: int, classes: int) -> None:

@@ -2,6 +2,8 @@
 
 from datetime import UTC
 
+import msgspec
+from flask import Response
 from marshmallow import RAISE, Schema, fields
 
 from stolp_service import erasure, replay
@@ -98,9 +100,11 @@ def erase_applicant(query: Json) -> Json:
 @blueprint.get("/<request_id>")
 @requires(Role.ADMIN)
 @blueprint.response(200, DecisionSchema)
-def get_decision(request_id: str) -> Json:
+def get_decision(request_id: str) -> Response:
     """Show a logged request with its answer."""
-    return search.show(database(), model_cache(), request_id)
+    entry = DecisionSchema().dump(search.show(database(), model_cache(), request_id))
+    # A batch may hold millions of cells, over which Flask's encoder takes several times as long.
+    return Response(msgspec.json.encode(entry), mimetype="application/json")
 
 
 @blueprint.post("/<request_id>/replay")

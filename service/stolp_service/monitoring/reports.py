@@ -47,14 +47,11 @@ def monitor(database: Database, models: ModelCache, name: str, query: Query) -> 
     for start, within in groupby(days, lambda tally: PERIODS[query.period](tally[0])):
         counts = sum((counts for _, counts in within), nothing)
         whole += counts
-        figures = _figures(model, counts)
-        for quantity in (figures["score"], *figures["features"]):
-            del quantity["bins"]
-        periods.append({"start": start.isoformat()} | figures)
+        periods.append({"start": start.isoformat()} | _figures(model, counts, with_bins=False))
     heading = {"model": name, "version": version.number, "period": query.period}
-    return heading | _figures(model, whole) | {"periods": periods}
+    return heading | _figures(model, whole, with_bins=True) | {"periods": periods}
 
 
-def _figures(model: Model, counts: Counts) -> Json:
+def _figures(model: Model, counts: Counts, *, with_bins: bool) -> Json:
     outcomes = None if model.positive_class is None else live.summary(counts.outcomes)
-    return model.drift.compare(counts.drift) | {"outcomes": outcomes}
+    return model.drift.compare(counts.drift, with_bins) | {"outcomes": outcomes}
