@@ -13,7 +13,7 @@ from stolp_service.console import charts
 from stolp_service.schema import Json
 
 MOST_BARS = 12
-BAR_HEIGHT = 26
+BAR_HEIGHT = 36
 
 
 def shown(scored: Json, row: int = 0) -> Json:
@@ -38,11 +38,11 @@ def _contribution_chart(contributions: list[Json], record: Json, scale: PointsSc
     unit, digits = (-scale.pdo / math.log(2), 1) if scale else (1.0, 2)
     moved = [(one["feature"], one["contribution"] * unit) for one in contributions if one["contribution"]]
     moved.sort(key=lambda bar: -abs(bar[1]))
-    bars = [(f"{name} = {_spelt(record[name])}", value) for name, value in moved[:MOST_BARS]]
+    bars = [(f"{name}\n= {to_text(record[name]) or '(blank)'}", value) for name, value in moved[:MOST_BARS]]
     if rest := moved[MOST_BARS:]:
         bars.append((f"the other {len(rest):,}", sum(value for _, value in rest)))
     values = [value for _, value in bars]
-    reach = 0.22 * (max(0, *values) - min(0, *values))  # room for the figures beyond the bars
+    reach = 0.1 * (max(0, *values) - min(0, *values))  # room for the figures beyond the bars
     return _bars(
         bars,
         [f"{value:+.{digits}f}" for value in values],
@@ -56,7 +56,7 @@ def _contribution_chart(contributions: list[Json], record: Json, scale: PointsSc
 def _class_chart(classes: list[Label], probabilities: list[float]) -> Json:
     bars = sorted(zip(map(to_text, classes), probabilities, strict=True), key=lambda bar: -bar[1])[:MOST_BARS]
     texts = [f"{share:.1%}" for _, share in bars]
-    axis = charts.axis("Probability", range=[0, 1.18], tickformat=".0%", tickvals=[0, 0.25, 0.5, 0.75, 1])
+    axis = charts.axis("Probability", range=[0, 1], tickformat=".0%")
     return _bars(bars, texts, [charts.BLUE] * len(bars), axis)
 
 
@@ -67,14 +67,12 @@ def _bars(bars: list[tuple[str, float]], texts: list[str], colours: list[str], a
         "orientation": "h",
         "x": [value for _, value in bars],
         "text": texts,
-        "textposition": "outside",
+        "textposition": "auto",
+        "textangle": 0,
         "cliponaxis": False,
+        "width": 0.6,
         "marker": {"color": colours},
         "hovertext": [*map(charts.label, names)],
         "hoverinfo": "text",
     }
     return charts.figure([trace], 64 + BAR_HEIGHT * len(bars), xaxis=axis, yaxis=charts.rows(names))
-
-
-def _spelt(value: object) -> str:
-    return to_text(value) or "(blank)"

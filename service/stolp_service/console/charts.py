@@ -45,9 +45,13 @@ def axis(title: object, **more: object) -> Json:
     return {"title": {"text": label(title), "standoff": 8}, **more}
 
 
-def rows(names: Sequence[str], longest: int = 30) -> Json:
-    """The axis of horizontal bars that have no `y`, the first on top. Names may be long, and may repeat."""
-    ticks = [label(name if len(name) <= longest else f"{name[: longest - 1]}…") for name in names]
+def rows(names: Sequence[str], longest: int = 26) -> Json:
+    """The axis of horizontal bars that have no `y`, the first on top. Names may repeat, or have two lines."""
+
+    def clipped(line: str) -> str:
+        return label(line if len(line) <= longest else f"{line[: longest - 1]}…")
+
+    ticks = ["<br>".join(map(clipped, name.splitlines()[:2])) for name in names]
     return {
         "tickvals": [*range(len(names))],
         "ticktext": ticks,

@@ -57,7 +57,8 @@ def _views(report: Json) -> Json:
 
     views: Json = {
         "features": paged(charted, FEATURES_A_PAGE),
-        "by_chance": report["score"]["noise"] >= STABLE_BELOW / 2,
+        "by_chance": _too_few(report),
+        "drifting_lately": _drifting(periods[-1]) if len(periods) > 1 else [],
         "score_chart": _bins_chart(report["score"]["bins"]),
         "drift_chart": _drift_chart(periods, ranked[:FEATURES_OVER_TIME]),
     }
@@ -66,6 +67,18 @@ def _views(report: Json) -> Json:
         held_out = views["held_out"] = (version.details["metrics"] or {}).get("gini")
         views |= {"gini_chart": _gini_chart(periods, held_out), "rate_chart": _rate_chart(periods)}
     return views
+
+
+def _too_few(figures: Json) -> bool:
+    """Whether chance alone would take the score's index half the way to a moderate drift."""
+    return bool(figures["score"]["noise"] >= STABLE_BELOW / 2)
+
+
+def _drifting(period: Json) -> list[str]:
+    """What drifts in one period, the most first. A long calm past would hide it in the whole span."""
+    quantities = [] if _too_few(period) else [period["score"] | {"name": "the score"}, *period["features"]]
+    drifting = [one for one in quantities if one["psi"] >= STABLE_BELOW]
+    return [one["name"] for one in sorted(drifting, key=lambda one: -one["psi"])]
 
 
 def _bins_chart(bins: Sequence[Json]) -> Json:
@@ -89,7 +102,7 @@ def _bins_chart(bins: Sequence[Json]) -> Json:
         )
     ]
     layout = {"barmode": "overlay", "xaxis": {"tickformat": ".0%"}, "yaxis": charts.rows(names)}
-    return charts.figure(traces, max(64 + 20 * len(bins), 180), **layout)
+    return charts.figure(traces, 44 + 22 * len(bins), showlegend=False, **layout)
 
 
 def _drift_chart(periods: Sequence[Json], places: Sequence[int]) -> Json:
@@ -138,8 +151,8 @@ def _over_time(periods: Sequence[Json], traces: list[Json], axis: Json, guides: 
     """Lines by period, over level `guides` by name."""
     starts = [period["start"] for period in periods]
     ticks = starts[:: -(-len(starts) // MOST_TICKS)]
-    span = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "line": _GUIDE, "layer": "below"}
-    words = {"textposition": "start", "yanchor": "bottom", "font": {"size": 11, "color": charts.GREY}}
+    span = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "line": _GUIDE}
+    words = {"textposition": "end", "yanchor": "bottom", "font": {"size": 11, "color": charts.GREY}}
     return charts.figure(
         [trace | {"x": starts} for trace in traces],
         xaxis={"type": "date", "tickvals": ticks, "tickformat": "%-d %b<br>%Y", "hoverformat": "%Y-%m-%d"},

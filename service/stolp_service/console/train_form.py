@@ -54,10 +54,10 @@ def read(form: Form, dataset: Dataset) -> Json:
         "seed": _value(SEED, form.get("seed", "")),
         "params": {one.name: _value(one, form.get(name, "")) for one, name in inputs},
     }
-    faults = list(_add_roles(request, form, names))
+    faults = [*_add_roles(request, form, names), *_add_special_values(request, form, dataset.columns)]
     if objection := SEED.objection(request["seed"]):
         faults.append(Fault(objection, "seed"))
-    refuse_any(faults)
+    refuse_any(dict.fromkeys(faults))
     return request
 
 
@@ -70,11 +70,20 @@ def _add_roles(request: Json, form: Form, names: dict[str, str]) -> Iterator[Fau
             yield Fault(f"Only one column can have this role, and '{request[role]}' has it.", name)
         if f"categorical-{place}" in form:
             request.setdefault("categorical", []).append(name)
-        if codes := re.findall(r"[^\s,;]+", form.get(f"special-{place}", "")):
-            try:
-                request.setdefault("special_values", {})[name] = [*map(_code, codes)]
-            except ValueError:
-                yield Fault("Special values are numbers between commas, such as -9, -8.", name)
+
+
+def _add_special_values(request: Json, form: Form, columns: list[Json]) -> Iterator[Fault]:
+    """A column's own, or else those that are given for all columns of numbers."""
+    for place, column in enumerate(columns):
+        own = form.get(f"special-{place}", "").strip()
+        text = own or (form.get("special", "") if column["type"] == "number" else "")
+        try:
+            if codes := [_code(word) for word in re.findall(r"[^\s,;]+", text)]:
+                request.setdefault("special_values", {})[column["name"]] = codes
+        except ValueError:
+            yield Fault(
+                "Expected numbers between commas, such as -9, -8.", column["name"] if own else "special"
+            )
 
 
 def _code(text: str) -> float:

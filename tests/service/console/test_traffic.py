@@ -78,9 +78,9 @@ def test_a_scorer_can_try_a_model_and_sees_nothing_of_other_borrowers(visitor, s
     assert latest(server, f"demo-{method}")["author"] == "branch office"
 
 
-@pytest.mark.parametrize(("target", "name"), [("home", "Class"), (None, "Cluster")])
+@pytest.mark.parametrize(("target", "name"), [("home", "Predicted class"), (None, "Cluster")])
 def test_several_classes_and_clusterings_answer_and_are_monitored(page, server, dataset, target, name):
-    model = f"tried-{name}"
+    model = f"tried-on-{target}"
     server.train(model, dataset=dataset, target=target)
     page.goto(f"/admin/models/{model}/try")
     page.get_by_label("income").fill("90000")
@@ -161,7 +161,7 @@ def test_names_categories_classes_and_ids_stay_text_in_pages_and_charts(page, se
     page.get_by_label(TAG).select_option(TAG)
     page.get_by_label("id", exact=True).fill(MARKUP)
     score(page)
-    check(".chart:nth-of-type(1) .ytick", ".chart:nth-of-type(2) .ytick")
+    check("[aria-label*=likeliest] .ytick", "[aria-label*=contribution] .ytick")
     page.get_by_role("link", name="See it in the log").click()
     expect(page.get_by_role("heading", name="Values, as they were sent")).to_be_visible()
     check(".ytick")

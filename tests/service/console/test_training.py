@@ -10,6 +10,13 @@ from stolp_service.tables import write_csv
 from tests.service.console.browsing import MARKUP, fits_the_screen, new_key, sign_in
 from tests.service.running import LOANS, ROLES
 
+DATASET = Dataset(
+    id="d",
+    columns=[
+        {"name": name, "type": kind} for name, kind in (("a", "number"), ("b", "number"), ("c", "date"))
+    ],
+)
+
 
 def upload(page, content):
     page.goto("/admin/datasets")
@@ -65,7 +72,7 @@ def test_a_refused_training_keeps_what_was_typed_and_marks_the_input(page, serve
 
 def test_an_unusable_file_is_refused_beside_the_form(page):
     upload(page, b"a,a\n1,2\n")
-    expect(page.get_by_role("alert")).to_contain_text("Two columns have this name")
+    expect(page.get_by_role("alert")).to_contain_text("Columns 1 and 2 have the same name")
 
 
 def test_an_unfinished_job_can_be_stopped_from_the_list(page, server):
@@ -136,11 +143,16 @@ def test_pages_need_the_roles_of_the_api(visitor, server, role, address):
         ({"seed": "1.5"}, "seed"),
         ({"seed": "9" * 400}, "seed"),
         ({"special-0": "-9, none at all"}, "a"),
-        ({"special-0": "NA"}, "a"),
+        ({"special": "NA"}, "special"),
         ({"role-0": "id_column", "role-1": "id_column"}, "b"),
     ],
 )
 def test_the_form_names_the_input_that_it_cannot_read(inputs, field):
     with pytest.raises(InputError) as refused:
-        train_form.read({"method": "auto"} | inputs, Dataset(id="d", columns=[{"name": "a"}, {"name": "b"}]))
+        train_form.read({"method": "auto"} | inputs, DATASET)
     assert [fault.field for fault in refused.value.faults] == [field]
+
+
+def test_shared_special_values_go_to_the_columns_of_numbers_that_have_none():
+    request = train_form.read({"method": "auto", "special": "-9 -8", "special-1": "99"}, DATASET)
+    assert request["special_values"] == {"a": [-9, -8], "b": [99]}
