@@ -20,8 +20,9 @@ def spelled(column: Column, cell: float) -> str:
 
 
 def tick(text: str) -> str:
-    """Users' text, short enough to leave room for the chart."""
-    return charts.label(text if len(text) <= LONGEST_TICK else f"{text[: LONGEST_TICK - 1]}…")
+    """Users' text, short enough to leave room for the chart. Like names often differ at the end."""
+    half = LONGEST_TICK // 2
+    return charts.label(text if len(text) <= LONGEST_TICK else f"{text[:half]}…{text[1 - half :]}")
 
 
 def ticks(column: Column, cells: Vector) -> Json:

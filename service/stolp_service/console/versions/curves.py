@@ -1,4 +1,4 @@
-"""Each column's part in a version's scale: how much it spreads the rows, and its curve."""
+"""Each column's part in a version's scale: how much evidence it carries, and its curve."""
 
 from typing import NamedTuple
 
@@ -24,20 +24,22 @@ class Scaled(NamedTuple):
 
     column: Column
     blank: float  # the share of training rows
-    spread: float  # of its coordinates, as a share of the widest column's
+    strength: float | None  # the deviation of its evidence, as a share of the strongest column's
     kind: str
     figure: Json | None
 
 
 def told(model: Model) -> list[Scaled]:
-    """The columns, the widest spread first."""
-    spreads = np.sqrt(np.bincount(model.scale.packed.sources, moments(model)[1] ** 2, len(model.columns)))
+    """The columns, the strongest first on a scale that weighs them, and otherwise in their own order."""
+    weighs = model.scale.name in ("evidence", "blend")
+    variances = moments(model)[1] ** 2 * [weighs and curve.kind == "evidence" for curve in model.scale.curves]
+    spreads = np.sqrt(np.bincount(model.scale.packed.sources, variances, len(model.columns)))
     own: list[list[Curve]] = [[] for _ in model.columns.all]
     for curve in model.scale.curves:
         if curve.kind not in ("indicator", "code"):
             own[curve.source].append(curve)
     # Under `blend`, the evidence says more than the rank beside it.
-    own = [([one for one in all if one.kind == "evidence"] or all)[:MOST_CLASSES] for all in own]
+    own = [([one for one in curves if one.kind == "evidence"] or curves)[:MOST_CLASSES] for curves in own]
     span = _span([curve for curves in own for curve in curves])
     columns = []
     for place in np.argsort(-spreads, kind="stable").tolist():
@@ -46,7 +48,7 @@ def told(model: Model) -> list[Scaled]:
             Scaled(
                 model.columns.all[place],
                 blank=float(counts[-1] / counts.sum()),
-                spread=float(spreads[place] / (spreads.max() or 1)),
+                strength=float(spreads[place] / (spreads.max() or 1)) if weighs else None,
                 kind=curves[0].kind if curves else "equal or not",
                 figure=_figure(model, curves, span) if curves else None,
             )
@@ -69,6 +71,7 @@ def _figure(model: Model, curves: list[Curve], span: Json) -> Json:
     column, cells = model.columns.all[source], _commonest_states(model, source) if evidence else np.empty(0)
     marks = {"tickvals": list(range(len(cells))), "range": [-0.6, len(cells) - 0.4], "showgrid": False}
     marks |= {"ticktext": [axes.tick(axes.spelled(column, cell)) for cell in cells], "zeroline": False}
+    marks |= {"ticklabeloverflow": "allow", "autotickangles": [0, -45, -90]}
     ordered = column.type != "category"
     traces = []
     for place, curve in enumerate(curves):

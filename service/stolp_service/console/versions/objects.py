@@ -7,6 +7,7 @@ import numpy as np
 
 from stolp_core.arrays import Indices, Matrix, Vector
 from stolp_core.columns import UNSEEN
+from stolp_core.credit.drift import PARTS
 from stolp_core.methods.protocol import UNLABELLED
 from stolp_core.model import Model
 from stolp_core.table import Numbers, Series, Table
@@ -59,18 +60,17 @@ def _take(series: Series, rows: Indices) -> Series:
 
 
 def bin_cells(model: Model, column: int) -> Vector:
-    """A cell to stand for each of a column's stored bins: a range's lower end, a level, a code, a blank."""
+    """A cell to stand for each of a column's stored bins: its ranges, its single values, the blank."""
     binning = model.drift.histograms[1 + column].binning
     edges = binning.edges
     if model.columns.all[column].type == "category":
-        lowest = UNSEEN  # the rare levels are taken as neutral
-    else:  # the first range has no lower end, so it is as wide as the next, or ends where the scale does
-        lowest = next(float(curve.knots[0]) for curve in model.scale.curves if curve.source == column)
-        if len(edges) and lowest >= edges[0]:
-            lowest = edges[0] - 1
-        if len(edges) > 1:
-            lowest = max(lowest, 2 * edges[0] - edges[1])
-    return np.concatenate([[lowest], edges, binning.singles, [np.nan]])
+        ranges = [UNSEEN]  # the rare levels are taken as neutral
+    elif len(edges) == PARTS - 1:  # deciles: their middles, and a neighbour's width past each open end
+        ranges = [2 * edges[0] - edges[1], *(edges[:-1] + edges[1:]) / 2, 2 * edges[-1] - edges[-2]]
+    else:  # few values, or many ties: most of a range lies at its lower end
+        first = next(float(curve.knots[0]) for curve in model.scale.curves if curve.source == column)
+        ranges = [edges[0] - 1 if len(edges) and first >= edges[0] else first, *edges]
+    return np.concatenate([ranges, binning.singles, [np.nan]])
 
 
 def moments(model: Model) -> tuple[Vector, Vector]:

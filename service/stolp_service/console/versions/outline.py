@@ -66,8 +66,10 @@ class Outline:
     def _ranked(self, told: Json, plane: Vector) -> Plane:
         effects = (plane[1:] * self._deviations).tolist()
         terms = [
-            Term(name, coefficient, effect)
-            for (name, coefficient), effect in zip(told["coefficients"].items(), effects, strict=True)
+            Term(f"[{name}]" if curve.kind == "indicator" else name, coefficient, effect)
+            for (name, coefficient), effect, curve in zip(
+                told["coefficients"].items(), effects, self.model.scale.curves, strict=True
+            )
             if coefficient
         ]
         return Plane(told["intercept"], sorted(terms, key=lambda term: -abs(term.effect)))

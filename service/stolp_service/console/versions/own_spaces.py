@@ -51,7 +51,7 @@ def _recurring(classes: list[Json]) -> Json | None:
         "type": "heatmap",
         "z": [[own.get(name, 0) for own in shares] for name in features],
         "zmin": 0,
-        "colorscale": [[0, "#f5f9fc"], [1, charts.BLUE]],
+        "colorscale": [[0, "#f5f9fc"], [1, charts.SKY]],
         "showscale": False,
         "texttemplate": "%{z:.0%}",
         "textfont": {"size": 12},
@@ -69,7 +69,7 @@ def _recurring(classes: list[Json]) -> Json | None:
 
 
 def _named(names: list[str]) -> Json:
-    bare = {"showgrid": False, "zeroline": False, "ticks": "", "fixedrange": True}
+    bare = {"showgrid": False, "zeroline": False, "ticks": "", "ticklabelstandoff": 6, "fixedrange": True}
     return bare | {"tickvals": list(range(len(names))), "ticktext": names}
 
 

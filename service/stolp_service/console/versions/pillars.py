@@ -90,8 +90,8 @@ def _map(
     ground, places, layout = _sheet(model, np.vstack([pillars.cells, objects.cells]))
     own, others = places[:count], places[count:]
     if model.classes:
-        groups, names = pillars.labels, regions.class_names(model)
-        marks = regions.marks(others, objects.labels, names, objects.rows)
+        groups, names = regions.in_order(model, pillars.labels), regions.class_names(model)
+        marks = regions.marks(others, regions.in_order(model, objects.labels), names, objects.rows)
     else:
         groups, names = np.arange(count), [f"Cluster {one + 1}" for one in range(count)]
         marks = regions.marks(others, clusters, names, objects.rows)
@@ -109,7 +109,7 @@ def _map(
         *_pillar_marks(pillars, own, np.where(pillars.new_class, UNLABELLED, groups)),
         regions.xy(own[[chosen]]) | quiet | {"mode": "markers", "marker": ring},
     ]
-    return charts.figure(traces, regions.HEIGHT, showlegend=True, **layout)
+    return charts.figure(traces, regions.HEIGHT, **regions.LEGEND, **layout)
 
 
 def _sheet(model: Model, cells: Matrix) -> tuple[list[Json], Matrix, Json]:
@@ -118,13 +118,10 @@ def _sheet(model: Model, cells: Matrix) -> tuple[list[Json], Matrix, Json]:
         ground, layout = regions.background(model, cells)
         return [ground], regions.ordinary(model, cells), layout
     found = project(model.scale, model.scale.apply(cells))
-    titles = (
-        f"{', '.join(names)} ({share:.0%})" if names else ""
-        for names, share in zip(found.leading, found.shares, strict=True)
-    )
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": False, "showline": True}
     across, up = (
-        charts.axis(title, showticklabels=False, showgrid=False, zeroline=False, showline=True)
-        for title in titles
+        bare | {"title": {"text": f"{', '.join(map(axes.tick, names))} ({share:.0%})", "font": {"size": 10}}}
+        for names, share in zip(found.leading, found.shares, strict=True)
     )
     return [], found.places.round(6), {"xaxis": across, "yaxis": up}
 

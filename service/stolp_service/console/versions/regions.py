@@ -13,18 +13,27 @@ from stolp_service.schema import Json
 
 STEPS = 160
 HEIGHT = 520
+LEGEND = {"showlegend": True, "legend": {"itemsizing": "constant"}}
 
 
 def figure(model: Model, objects: Objects) -> Json:
     """The regions of a model of two columns, under its objects."""
     ground, layout = background(model, objects.cells)
-    traces = marks(ordinary(model, objects.cells), objects.labels, class_names(model), objects.rows)
-    return charts.figure([ground, *traces], HEIGHT, showlegend=True, **layout)
+    traces = marks(
+        ordinary(model, objects.cells), in_order(model, objects.labels), class_names(model), objects.rows
+    )
+    return charts.figure([ground, *traces], HEIGHT, **LEGEND, **layout)
+
+
+def in_order(model: Model, labels: Indices) -> Indices:
+    """Classes as groups of marks. The adverse one comes second, so that it has one colour in every model."""
+    return np.where(labels == UNLABELLED, labels, 1 - labels) if model.target.positive == 0 else labels
 
 
 def class_names(model: Model) -> list[str]:
-    """For a chart's legend."""
-    return [axes.tick(f"{model.target.name} = {to_text(label)}") for label in model.classes]
+    """Those groups' names, for a chart's legend."""
+    order = in_order(model, np.arange(len(model.classes))).tolist()
+    return [axes.tick(f"{model.target.name} = {to_text(model.classes[place])}") for place in order]
 
 
 def marks(places: Matrix, groups: Indices, names: list[str], rows: Indices) -> list[Json]:
@@ -45,7 +54,7 @@ def marks(places: Matrix, groups: Indices, names: list[str], rows: Indices) -> l
 
 def look(group: int) -> Json:
     """A group's colour and shape."""
-    return {"color": "#a5adb7", "symbol": "circle-open"} if group == UNLABELLED else charts.marker(group)
+    return {"color": charts.GREY, "symbol": "circle-open"} if group == UNLABELLED else charts.marker(group)
 
 
 def xy(places: Matrix) -> Json:
@@ -65,7 +74,11 @@ def background(model: Model, cells: Matrix) -> tuple[Json, Json]:
     across, up = (_grid(model, column, own) for column, own in enumerate(ordinary(model, cells).T))
     grid = np.column_stack([part.ravel() for part in np.meshgrid(across, up)])
     found = model.predict(grid)
-    places = found.places(model.classes) if model.classes else np.array(found.labels, np.int64) - 1
+    places = (
+        in_order(model, found.places(model.classes))
+        if model.classes
+        else np.array(found.labels, np.int64) - 1
+    )
     colours = len(charts.PALETTE)
     ground = {
         "type": "heatmap",

@@ -36,7 +36,7 @@ def _roc(roc: Json) -> Json:
     }
     return charts.figure(
         [curve, _diagonal("Chance", 1)],
-        xaxis=_percent_axis("False positive rate", range=[0, 1]),
+        xaxis=_percent_axis("False positive rate", range=[0, 1.04]),
         yaxis=_percent_axis("True positive rate", range=[0, 1.02]),
     )
 
@@ -63,7 +63,9 @@ def _bands(bands: list[Json]) -> Json:
             {"x": places, "y": predicted, "name": "Predicted", "mode": "markers", "marker": marker},
         ],
         340,
-        xaxis=charts.axis("Points", tickvals=places, ticktext=names, fixedrange=True, zeroline=False),
+        xaxis=charts.axis(
+            "Points", tickvals=places, ticktext=names, tickangle=-45, fixedrange=True, zeroline=False
+        ),
         yaxis=_percent_axis("Bad rate"),
     )
 

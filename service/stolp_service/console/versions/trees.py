@@ -36,7 +36,7 @@ def _effects(plane: Plane) -> Json:
         "orientation": "h",
         "x": [term.effect for term in terms],
         "y": places,
-        "marker": {"color": [charts.VERMILION if term.effect > 0 else charts.BLUE for term in terms]},
+        "marker": {"color": [charts.BLUE if term.effect > 0 else charts.ORANGE for term in terms]},
         "hovertext": [charts.label(term.name) for term in terms],
         "hovertemplate": "%{hovertext}: %{x:+.3g}<extra></extra>",
     }
@@ -50,6 +50,7 @@ def _effects(plane: Plane) -> Json:
             "tickvals": places,
             "ticktext": names,
             "autorange": "reversed",
+            "ticklabelstandoff": 6,
             "showgrid": False,
             "zeroline": False,
         },
