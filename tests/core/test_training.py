@@ -66,3 +66,13 @@ def test_one_labelled_class_beside_unlabelled_rows_finds_what_is_new():
     x = np.random.default_rng(0).normal(size=80) + np.repeat([0, 20], 40)
     model = fit(table(x=x, y=["known"] * 10 + [None] * 70))
     assert predict(model, {"x": 0}, {"x": 20}).new_class.tolist() == [False, True]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_unlabelled_groups_are_new_classes_however_many_other_rows_have_labels(seed):
+    random, group = np.random.default_rng(seed), np.repeat(np.arange(4), 100)
+    corners = np.array([[0, 0], [10, 0], [0, 10], [10, 10]])
+    x, z = (corners[group] + random.normal(size=(400, 2))).T
+    labels = np.where((group < 2) & (random.random(400) < 0.4), group, np.nan)
+    answers = predict(fit(table(x=x, z=z, y=labels)), *({"x": x, "z": z} for x, z in corners.tolist()))
+    assert answers.new_class.tolist() == [False, False, True, True]

@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
-from stolp_core.arrays import Indices, Mask, Matrix
+from stolp_core.arrays import Indices, Mask, Matrix, Matrix32
 from stolp_core.methods.distances import in_chunks, thinned
 from stolp_core.methods.pillars.fitted import Pillars
 from stolp_core.methods.pillars.params import PillarsParams
@@ -82,16 +83,34 @@ def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: in
 def _clusters(sample: Sample, rule: Scorer, *, many: bool) -> tuple[Indices, Mask]:
     """Each pillar's number of rows, and whether its cluster is a candidate new class.
 
-    Among the `many` small clusters of a ranking model some hold no label by chance alone; those are not.
+    The `many` clusters of a ranking model are too small to tell by. Such a pillar is new if more unlabelled
+    rows lie nearer to it than any labelled one than chance would allow.
     """
     count = rule.pillars.size
     chunks = in_chunks(lambda chunk: rule.answer(sample.points[chunk]).nearest, len(sample.labels), count)
     nearest, known = np.concatenate(list(chunks)), sample.labels != UNLABELLED
     members = np.bincount(nearest, minlength=count)
     new_class = (np.bincount(nearest[known], minlength=count) == 0) & (members > 0) & known.any()
-    if many:
-        new_class &= members * np.log(max(1 - known.mean(), BY_CHANCE)) < np.log(BY_CHANCE / count)
+    if many and new_class.any():
+        strangers = _nearer_than_labels(sample.points[known], sample.points[~known], rule)
+        new_class &= strangers * np.log(max(1 - known.mean(), BY_CHANCE)) < np.log(BY_CHANCE / count)
     return members, new_class
+
+
+def _nearer_than_labels(labelled: Matrix, unlabelled: Matrix, rule: Scorer) -> Indices:
+    """For each pillar, how many unlabelled points are nearer to it than every labelled one."""
+
+    def distances(points: Matrix) -> Matrix32:
+        return rule.pillars.distances(rule.frame.place(points))
+
+    count = rule.pillars.size
+    gaps = reduce(
+        np.minimum, in_chunks(lambda chunk: distances(labelled[chunk]).min(axis=0), len(labelled), count)
+    )
+    nearer = in_chunks(
+        lambda chunk: (distances(unlabelled[chunk]) < gaps).sum(axis=0), len(unlabelled), count
+    )
+    return sum(nearer, np.zeros(count, np.int64))
 
 
 def _shapeless(sample: Sample, params: PillarsParams, growth: Growth) -> bool:
