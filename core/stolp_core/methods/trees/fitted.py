@@ -122,7 +122,7 @@ class Trees:
         return {
             "trees": len(self.subjects),
             "nodes": len(exits),
-            "leaves": int((exits[:, 0] == NO_EXIT).sum()),
+            "leaves": int((exits[:, 0] == NO_EXIT).sum() + (exits < NO_EXIT).sum()),  # a decision is one too
             "depth": max(depths),
             "routing": "soft" if self.soft else "hard",
         }
