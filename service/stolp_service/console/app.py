@@ -12,6 +12,7 @@ from stolp_service.api import bodies, problems, telemetry
 from stolp_service.console import (
     access,
     changes,
+    cut_off_form,
     datasets,
     decisions,
     formats,
@@ -54,7 +55,7 @@ def create_console(api: Flask) -> Flask:
     app.url_map.strict_slashes = False
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(formats.FILTERS)
-    app.jinja_env.globals.update(may=access.may, url_with=pages.url_with)
+    app.jinja_env.globals.update(may=access.may, url_with=pages.url_with, cut_off_labels=cut_off_form.LABELS)
     telemetry.install(app)
     access.install(app)
     CSRFProtect(app)  # it reads the form, so it comes after the check of the sign-in

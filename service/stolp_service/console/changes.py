@@ -1,15 +1,14 @@
 """An admin's changes to a model. Each asks first, and names its version by number, as an alias can move."""
 
-from dataclasses import replace
 from functools import partial
 
 from flask import Blueprint, request, url_for
 from flask.typing import ResponseReturnValue
 
-from stolp_core.errors import refusal
 from stolp_service import policies, registry
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
+from stolp_service.console import cut_off_form
 from stolp_service.console.pages import confirmed
 from stolp_service.keys import Role
 
@@ -63,15 +62,7 @@ def cut_offs(name: str) -> ResponseReturnValue:
     policy = policies.numbered(database(), name, policies.get(database(), name).number)
 
     def change() -> None:
-        wanted = replace(policy, approve_at=_points("approve_at"), decline_below=_points("decline_below"))
-        policies.put(database(), name, wanted, caller())
+        policies.put(database(), name, cut_off_form.read(request.form, policy), caller())
 
     then = url_for("models.overview", name=name)
     return confirmed("models/cut_offs.html", change, "The cut-offs are set.", then, name=name, policy=policy)
-
-
-def _points(field: str) -> float | None:
-    try:
-        return float(text) if (text := request.form.get(field)) else None
-    except ValueError:
-        raise refusal("Must be a number, or blank.", field) from None

@@ -1,6 +1,8 @@
 """The decision log: searching it, one entry, and its replay."""
 
+from collections.abc import Iterator
 from functools import partial
+from itertools import zip_longest
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -14,6 +16,7 @@ from stolp_service.console import answers, queries
 from stolp_service.console.pages import PAGE_SIZE, Paged, paged
 from stolp_service.decisions import request_ids, search
 from stolp_service.keys import Role
+from stolp_service.schema import Json
 
 blueprint = Blueprint("decisions", __name__, url_prefix="/decisions")
 
@@ -39,6 +42,7 @@ def show(request_id: str) -> str:
     rows, place = _chosen_row(request_id)
     page, within = divmod(place, PAGE_SIZE)
     start = page * PAGE_SIZE
+    replayed = replay.replay(database(), model_cache(), request_id) if request.method == "POST" else None
     entry = search.show(database(), model_cache(), request_id, slice(start, start + PAGE_SIZE))
     return render_template(
         "decisions/show.html",
@@ -47,8 +51,30 @@ def show(request_id: str) -> str:
         row=place + 1,
         record=entry["records"][within],
         answer=answers.shown(entry, within),
-        replayed=replay.replay(database(), model_cache(), request_id) if request.method == "POST" else None,
+        replayed=replayed,
+        differences=_differences(replayed) if replayed else [],
     )
+
+
+def _differences(replayed: Json) -> list[Json]:
+    """Each value that a replay gives otherwise, with its row."""
+    return [
+        part | {"row": one["row"]}
+        for one in replayed["differences"]
+        for part in _unequal(one["field"], one["logged"], one["replayed"])
+    ]
+
+
+def _unequal(path: str, logged: object, replayed: object) -> Iterator[Json]:
+    """The smallest parts that differ: nobody finds one changed digit in two long lists."""
+    if isinstance(logged, dict) and isinstance(replayed, dict):
+        for name in logged | replayed:
+            yield from _unequal(f"{path}.{name}", logged.get(name), replayed.get(name))
+    elif isinstance(logged, list) and isinstance(replayed, list):
+        for place, pair in enumerate(zip_longest(logged, replayed)):
+            yield from _unequal(f"{path}[{place}]", *pair)
+    elif logged != replayed:
+        yield {"field": path, "logged": logged, "replayed": replayed}
 
 
 def _chosen_row(request_id: str) -> tuple[int, int]:

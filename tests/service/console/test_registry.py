@@ -57,7 +57,7 @@ def test_a_long_list_is_paged_and_keeps_its_search(page, server):
 def test_promoting_and_rolling_back_wait_for_their_confirmation(page, server, model):
     page.goto(f"/admin/models/{model}")
     page.get_by_role("link", name="Promote version 2").click()
-    page.get_by_role("link", name="Cancel").click()
+    page.get_by_role("link", name="Go back").click()
     assert version(server, model, "champion")["version"] == 1
     confirm(page, "Promote version 2", "Promote")
     expect(page.get_by_role("status")).to_have_text("Version 2 is now the champion.")
@@ -96,7 +96,8 @@ def test_new_cut_offs_keep_the_rest_of_the_policy(page, server, model):
     page.goto(f"/admin/models/{model}/cut-offs")
     page.get_by_label("Approve from").fill("500")
     page.get_by_label("Decline below").press_sequentially("540\n")
-    expect(page.get_by_role("alert")).to_contain_text("higher points are safer")
+    expect(page.get_by_role("alert")).to_contain_text("Decline below: Must not be above the cut-off for")
+    expect(page.locator("[aria-invalid]")).to_have_attribute("name", "decline_below")
     page.get_by_label("Approve from").fill("560")
     page.get_by_role("button", name="Put in force").click()
     expect(page.get_by_role("status")).to_be_visible()

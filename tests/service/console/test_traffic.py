@@ -1,9 +1,13 @@
 """Trying a version, finding its decisions, and monitoring it, in the browser."""
 
+import msgspec
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import update
 
+from stolp_service.database import Database
 from stolp_service.loan_book import loan_book
+from stolp_service.schema import Decision
 from stolp_service.tables import write_csv
 from tests.service.console.browsing import MARKUP, draw_charts, fits_the_screen, new_key, sign_in
 from tests.service.running import LOANS, ROLES
@@ -113,6 +117,28 @@ def test_an_applicant_is_found_within_a_batch_and_replayed(page, server, dataset
     expect(figure(page, "Points")).to_have_text(str(wanted["points"]))
     page.get_by_role("link", name="Last").click()
     expect(page.get_by_role("heading", name="Answer for row 176 of 200")).to_be_visible()
+
+
+def test_a_replay_that_differs_shows_the_very_values(page, server):
+    page.goto("/admin/models/demo-pillars/try")
+    page.get_by_label("bureau_score").fill("480")
+    score(page)
+    entry = latest(server, "demo-pillars")
+    (answer,) = server.http.get(f"/v1/decisions/{entry['request_id']}").json()["predictions"]
+    points, last = answer["points"], answer["contributions"][9]
+    true, last["contribution"], answer["points"] = last["contribution"], 0.125, 1
+    altered = update(Decision).where(Decision.request_id == entry["request_id"])
+    database = Database(f"sqlite:///{server.log.parent}/.stolp/stolp.db")
+    with database.write() as session:
+        session.execute(altered.values(answers=msgspec.json.encode([answer])))
+    database.engine.dispose()
+
+    page.get_by_role("link", name="See it in the log").click()
+    page.get_by_role("button", name="Replay").click()
+    expect(page.get_by_role("status")).to_contain_text("differs in 2 of its values")
+    expect(page.get_by_role("region", name="Differences").locator("td")).to_have_text(
+        ["1", "points", "1", str(points), "1", "contributions[9].contribution", "0.125", str(true)]
+    )
 
 
 @pytest.mark.parametrize("query", ["since=yesterday", "request=17", "model=%00"])

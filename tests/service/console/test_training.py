@@ -84,6 +84,8 @@ def test_an_unfinished_job_can_be_stopped_from_the_list(page, server):
         page.get_by_role("link", name="Training stopped").click()
         expect(page.get_by_role("progressbar")).to_be_visible()
         page.get_by_role("link", name="Stop the job").click()
+        page.get_by_role("link", name="Go back").click()
+        page.get_by_role("link", name="Stop the job").click()
         page.get_by_role("button", name="Stop the job").click()
         expect(page.get_by_text("Nothing was stored")).to_be_visible()
     finally:

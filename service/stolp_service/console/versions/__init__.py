@@ -1,12 +1,9 @@
 """A version's two pages: its card, and the drawing of what its method has learned."""
 
-from dataclasses import replace
-
 from flask import Blueprint, render_template, request
 
 from stolp_core import validation
-from stolp_core.credit.policy import Policy
-from stolp_core.errors import InputError, refusal
+from stolp_core.errors import InputError
 from stolp_core.methods import METHODS
 from stolp_core.methods.own_space.fitted import OwnSpaces
 from stolp_core.methods.pillars.fitted import Pillars
@@ -14,13 +11,12 @@ from stolp_core.methods.trees.fitted import Trees
 from stolp_service import evaluation, policies, registry
 from stolp_service.api.access import requires
 from stolp_service.api.context import database, model_cache
+from stolp_service.console import cut_off_form
 from stolp_service.console.versions import curves, cutoffs, own_spaces, pillars, regions, report, trees
 from stolp_service.console.versions.objects import sample
 from stolp_service.keys import Role
 
 blueprint = Blueprint("versions", __name__, url_prefix="/models/<name>/versions/<ref>")
-
-CUT_OFFS = {"approve_at": "Approve from", "decline_below": "Decline below"}
 
 
 @blueprint.get("")
@@ -32,7 +28,7 @@ def card(name: str, ref: str) -> tuple[str, int]:
     policy = policies.numbered(database(), name, policies.get(database(), name).number)
     metrics, tried, fault = version.details["metrics"] or {}, None, None
     try:
-        tried = cutoffs.effect(metrics, _tried(policy))
+        tried = cutoffs.effect(metrics, cut_off_form.read(request.args, policy))
     except InputError as error:
         fault = error.faults[0]
     in_force = cutoffs.effect(metrics, policy)
@@ -47,22 +43,10 @@ def card(name: str, ref: str) -> tuple[str, int]:
         policy=policy,
         in_force=in_force,
         tried=tried,
-        fields=CUT_OFFS,
         fault=fault,
         scale=curves.told(model),
     )
     return page, 422 if fault else 200
-
-
-def _tried(policy: Policy) -> Policy:
-    """The policy with the query's cut-offs in place of its own."""
-    given = {}
-    for field in CUT_OFFS:
-        try:
-            given[field] = float(text) if (text := request.args.get(field, "").strip()) else None
-        except ValueError:
-            raise refusal("Must be a number of points.", field) from None
-    return replace(policy, approve_at=given["approve_at"], decline_below=given["decline_below"])
 
 
 @blueprint.get("/drawing")
