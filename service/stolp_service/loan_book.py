@@ -43,6 +43,7 @@ def loan_book(rows: int = 3000, seed: int = 0, downturn: bool = False) -> dict[s
     burden = np.minimum(12 * amount / term / income, 0.6)  # the share of income that repays this loan
     risk = -2.9 - 0.9 * prudence + 5 * burden + 4 * np.maximum(utilisation - 0.6, 0) + 0.3 * late
     risk += home_risk + purpose_risk + 0.6 * (age < 26) - 0.3 * np.log1p(employed)
+    risk += 4 * (utilisation - 0.4) * np.clip((40 - age) / 8, -1, 1)  # a full card strains the young most
     risk += 0.6 * income_withheld + 1.1 * (bureau == NO_BUREAU_FILE) + 0.3 * (bureau == THIN_BUREAU_FILE)
 
     days = np.datetime64("2023-01-01") + np.sort(random.integers(0, 730, rows))
