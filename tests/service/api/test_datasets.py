@@ -64,9 +64,7 @@ def test_a_table_comes_back_whole_from_its_chunks_and_goes_with_them(admin, data
 
 def test_a_data_set_is_unseen_until_its_last_commit(admin, database, small_chunks):
     totals = []
-    event.listen(
-        database._writers, "commit", lambda _: totals.append(admin.get("/v1/datasets").json["total"])
-    )
+    event.listen(database.engine, "commit", lambda _: totals.append(admin.get("/v1/datasets").json["total"]))
     dataset = datasets.create(database, CSV, None, AUTHOR)
     assert totals == [0] * (dataset.chunks + 2)
     assert body(admin.get("/v1/datasets"))["total"] == 1
