@@ -63,7 +63,7 @@ def count_datasets(server):
 
 
 def test_the_command_starts_without_the_numerical_or_the_server_libraries():
-    script = "import sys, stolp_service.cli; print(*sys.modules)"
+    script = "import sys, stolp_service.cli as cli; cli.main.list_commands(None); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "httpx" in loaded
     assert not loaded & {"numba", "numpy", "polars", "flask", "sqlalchemy"}
