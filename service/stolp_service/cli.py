@@ -100,20 +100,19 @@ def serve(job_seconds: float, no_worker: bool, demo: bool, **options: Any) -> No
 
     settings = Settings(admin_key=os.environ.get("STOLP_ADMIN_KEY", "").strip() or None, **options)
     try:
-        listener = server.reserve_port(settings.host, settings.port)
+        settings = replace(settings, port=server.check_port(settings.host, settings.port))
     except OSError as error:
         place = f"{settings.host} port {settings.port}"
         raise click.ClickException(
             f"Cannot listen on {place}: {error.strerror}. See --host and --port."
         ) from None
-    settings = replace(settings, port=listener.getsockname()[1])
     with _prepared(settings) as database:
         new_key = keys.ensure_admin_key(database, settings)
     if new_key:
         click.echo(f"Admin key, shown only this once: {new_key}")
     click.echo("Starting. The first start compiles the kernels, which can take a minute or two.")
     greet = partial(_greet, settings, new_key, demo)
-    if not server.serve(settings, listener, None if no_worker else job_seconds, greet):
+    if not server.serve(settings, None if no_worker else job_seconds, greet):
         raise click.ClickException("The web server stopped; the log above says why.")
 
 

@@ -30,17 +30,16 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 log = structlog.get_logger(__name__)
 
 
-def reserve_port(host: str, port: int) -> socket.socket:
-    """A bound socket. It refuses connections until gunicorn listens, so no request waits for a kernel."""
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    listener.bind((host, port))
-    return listener
+def check_port(host: str, port: int) -> int:
+    """The port, or any free one for 0. Workers share theirs, so only this `OSError` tells that it is taken."""
+    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        probe.bind((host, port))
+        return int(probe.getsockname()[1])
 
 
 def serve(
     settings: Settings,
-    listener: socket.socket,
     job_seconds: float | None,
     on_ready: Callable[[], None],
 ) -> bool:
@@ -61,8 +60,7 @@ def serve(
         at_exit.callback(shutil.rmtree, metrics, ignore_errors=True)
         at_exit.callback(_stop, children)
         booted, boot_signal = multiprocessing.Pipe(duplex=False)
-        children["web"] = _start(partial(_web, settings, listener, partial(boot_signal.send_bytes, b"")))
-        listener.close()
+        children["web"] = _start(partial(_web, settings, partial(boot_signal.send_bytes, b"")))
         while children["web"] in (alive := multiprocessing.active_children()):  # this also reaps the dead
             if job_seconds and children.get("worker") not in alive:
                 if dead := children.get("worker"):
@@ -86,11 +84,11 @@ def work(settings: Settings, job_seconds: float) -> None:
         worker.run()
 
 
-def _web(settings: Settings, listener: socket.socket, on_boot: Callable[[], None]) -> None:
+def _web(settings: Settings, on_boot: Callable[[], None]) -> None:
     with _loading():
         from stolp_service.web import Web  # prometheus-client must first be imported after its folder is set
 
-        web = Web(settings, listener, on_boot)
+        web = Web(settings, on_boot)
     web.run()
 
 

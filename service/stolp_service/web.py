@@ -1,8 +1,10 @@
 """gunicorn, as `stolp serve` configures it."""
 
+import ctypes
 import gc
 import importlib
 import logging
+import platform
 import socket
 import sys
 from collections.abc import Callable
@@ -20,6 +22,7 @@ from stolp_service.lane.connection import Connection
 from stolp_service.settings import Settings
 
 SWITCH_SECONDS = 0.001  # the longest that a busy thread keeps the event loop from the GIL
+M_ARENA_MAX = -8
 YOUNG_OBJECTS = 50_000  # between collections; a batch makes many, and no cycles
 
 
@@ -47,15 +50,23 @@ class LaneWorker(UvicornWorker):  # type: ignore[misc]
         logging.getLogger("uvicorn.error").propagate = True
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.set_threshold(YOUNG_OBJECTS)
+        if platform.libc_ver()[0] == "glibc":  # threads take turns under the GIL, so one heap serves them all
+            ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
         super().run()
 
 
 class Web(BaseApplication):  # type: ignore[misc]
     """The master loads all that workers can share before it listens. They alone connect to the database."""
 
-    def __init__(self, settings: Settings, listener: socket.socket, on_boot: Callable[[], None]) -> None:
+    def __init__(self, settings: Settings, on_boot: Callable[[], None]) -> None:
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        address = f"{host}:{settings.port}"
+        if sys.platform == "linux":
+            self._claim = _claim(address)
         self._options = {
-            "bind": f"fd://{listener.detach()}",
+            "bind": address,
+            "reuse_port": sys.platform
+            == "linux",  # on one socket, the first worker to wake takes every client
             "workers": settings.workers,
             "worker_class": LaneWorker,
             "timeout": 120,
@@ -77,6 +88,16 @@ class Web(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Lane:
         return Lane(self._app)
+
+
+def _claim(address: str) -> socket.socket:
+    """Hold a name for the address. Two servers that start together would otherwise share its port, unsaid."""
+    claim = socket.socket(socket.AF_UNIX)
+    try:
+        claim.bind(f"\0stolp {address}"[:100])
+    except OSError:
+        sys.exit(f"Another Stolp is starting on {address}.")
+    return claim
 
 
 def _spare_blas() -> None:

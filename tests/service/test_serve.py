@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.service.running import LOANS, ROLES, Command, Server, has_ended, serving, until
+from tests.service.running import LOANS, ROLES, Command, Server, free_port, has_ended, serving, until
 
 
 def test_a_restart_keeps_the_answers_and_finishes_the_interrupted_job(tmp_path, database_url):
@@ -93,3 +93,19 @@ def test_the_command_line_starts_without_the_heavy_libraries():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
     assert not {"flask", "numba", "numpy", "sqlalchemy"} & set(modules.split())
+
+
+def test_two_servers_that_start_together_never_share_a_port(tmp_path):
+    folders = [tmp_path / name for name in "ab"]
+    for folder in folders:
+        folder.mkdir()
+    port = free_port()
+    with (
+        Server(folders[0], "--no-worker", port=port) as one,
+        Server(folders[1], "--no-worker", port=port) as other,
+    ):
+        ended = until(lambda: [server for server in (one, other) if server.process.poll() is not None])
+        (survivor,) = {one, other} - set(ended)
+        assert ended[0].process.returncode == 1
+        survivor.wait_for("Stolp is ready")
+        assert survivor.http.get("/health/ready").status_code == 200
