@@ -31,7 +31,7 @@ log = structlog.get_logger(__name__)
 
 
 def check_port(host: str, port: int) -> int:
-    """The port, or any free one for 0. Workers share theirs, so only this `OSError` tells that it is taken."""
+    """The port, or any free one for 0. Workers share theirs, so only this `OSError` says it is taken."""
     with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         probe.bind((host, port))
