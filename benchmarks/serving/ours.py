@@ -52,13 +52,13 @@ class Stolp:
         return Running([STOLP, "serve"], data, environment(**settings, decision_log=str(self.logged)), port)
 
     def scoring_processes(self, running):
-        """The supervisor and whatever holds the port: all but the training worker."""
-        return [
+        """Whatever holds the port, gunicorn's master and the supervisor: all but the training worker."""
+        listening = {
             process
             for process in running.processes()
-            if process == running.root
-            or any(one.laddr.port == running.port for one in process.net_connections())
-        ]
+            if any(one.laddr.port == running.port for one in process.net_connections())
+        }
+        return {running.root, *listening, *(process.parent() for process in listening)}
 
     @contextmanager
     def training(self, running):
