@@ -1,6 +1,6 @@
 """Clustering 10,000 x 23 into 50, every row a candidate: pillars against scikit-learn distances + FasterPAM.
 
-Run `python benchmarks/clustering.py`, with the `benchmark` extra installed. Both sides use city-block
+Run `python -m benchmarks.clustering`, with the `benchmark` extra installed. Both sides use city-block
 distance and every core. Rounds are interleaved, so the ratio holds on a machine whose speed drifts.
 """
 
