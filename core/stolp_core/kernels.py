@@ -13,6 +13,8 @@ from typing import Any, TypeVar, cast, get_origin, get_type_hints
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 from stolp_core.arrays import layout
@@ -25,6 +27,17 @@ FITTING: list[Any] = []
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 
+class _ScoringCache(FunctionCache):  # type: ignore[misc]
+    """numba's cache, less the setting up of the whole compiler that comes before each read.
+
+    Scoring kernels link only to numba's runtime. After a miss the compiler sets itself up.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call."""
     function.__qualname__ += "_" + _fingerprint(function)
@@ -33,12 +46,12 @@ def subroutine(function: Function) -> Function:
 
 def fitting_kernel(function: Function) -> Function:
     """Compile a function that training calls. Its annotations are its signature; arrays are C-ordered."""
-    return _register(function, FITTING)
+    return _register(function, FITTING, FunctionCache)
 
 
 def scoring_kernel(function: Function) -> Function:
     """Compile a function that a stored model calls. Its annotations are its signature too."""
-    return _register(function, SCORING)
+    return _register(function, SCORING, _ScoringCache)
 
 
 def load(kernels: list[Any]) -> None:
@@ -51,12 +64,12 @@ def load(kernels: list[Any]) -> None:
         kernel.disable_compile()
 
 
-def _register(function: Function, kernels: list[Any]) -> Function:
+def _register(function: Function, kernels: list[Any], cache: type[FunctionCache]) -> Function:
     function.__qualname__ += "_" + _fingerprint(function)
     kernel = numba.njit(nogil=True, error_model="numpy")(function)
     if is_jitted(kernel):
         with suppress(RuntimeError):  # no writable folder: compile at each start
-            kernel.enable_caching()
+            kernel._cache = cache(function)
     kernels.append(kernel)
     return cast(Function, kernel)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from stolp_service import loading
 from stolp_service.loan_book_command import print_loan_book
 from stolp_service.settings import Settings
 
@@ -96,7 +97,8 @@ def serve(job_seconds: float, no_worker: bool, demo: bool, **options: Any) -> No
 
     The admin key is STOLP_ADMIN_KEY, or else is generated at the first start and shown once.
     """
-    from stolp_service import keys, server
+    with loading.for_good():
+        from stolp_service import keys, server
 
     settings = Settings(admin_key=os.environ.get("STOLP_ADMIN_KEY", "").strip() or None, **options)
     try:
@@ -106,7 +108,7 @@ def serve(job_seconds: float, no_worker: bool, demo: bool, **options: Any) -> No
         raise click.ClickException(
             f"Cannot listen on {place}: {error.strerror}. See --host and --port."
         ) from None
-    with _prepared(settings) as database:
+    with loading.for_good(), _prepared(settings) as database:
         new_key = keys.ensure_admin_key(database, settings)
     if new_key:
         click.echo(f"Admin key, shown only this once: {new_key}")

@@ -1,25 +1,24 @@
 """`stolp serve`: a small supervisor, with gunicorn, the worker and the demo as its children.
 
-The supervisor has no threads and loads no kernels, so it can fork safely, and its children start with the
-database's libraries already imported.
+The supervisor loads the application and its kernels, once, and its children share those pages. It has no
+threads and no connection to the database, so it can fork safely.
 """
 
-import gc
-import importlib
 import multiprocessing
 import os
 import shutil
 import signal
 import socket
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from threading import Thread
 
 import structlog
 
+from stolp_service import loading
 from stolp_service.database import Database
 from stolp_service.settings import Settings
 
@@ -45,31 +44,34 @@ def serve(
 ) -> bool:
     """Run until a signal comes (True) or gunicorn fails (False). Without `job_seconds` there is no worker.
 
-    `on_ready` runs in a process of its own, once a web worker is taking requests.
+    `on_ready` runs in a process of its own. It and the worker start once a web worker is taking requests.
     """
+    _on_stop_signals(lambda *_: os._exit(0))  # nothing to undo yet, and the compiler may swallow an exception
     metrics = settings.data_dir.resolve() / f"metrics-{settings.host}-{settings.port}"
     shutil.rmtree(metrics, ignore_errors=True)
     metrics.mkdir()
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
-    with _loading():
-        importlib.import_module("stolp_service.jobs.worker")  # once, for all the children
+    booted, boot_signal = multiprocessing.Pipe(duplex=False)
+    with loading.for_good():
+        from stolp_service.web import Web  # prometheus-client must first be imported after its folder is set
+
+        web = Web(settings, partial(boot_signal.send_bytes, b""))
     _on_stop_signals(signal.default_int_handler)
 
     children: dict[str, BaseProcess] = {}
     with suppress(KeyboardInterrupt), ExitStack() as at_exit:
         at_exit.callback(shutil.rmtree, metrics, ignore_errors=True)
         at_exit.callback(_stop, children)
-        booted, boot_signal = multiprocessing.Pipe(duplex=False)
-        children["web"] = _start(partial(_web, settings, partial(boot_signal.send_bytes, b"")))
+        children["web"] = _start(web.run)
         while children["web"] in (alive := multiprocessing.active_children()):  # this also reaps the dead
-            if job_seconds and children.get("worker") not in alive:
-                if dead := children.get("worker"):
-                    log.error("worker died and is restarted", status=dead.exitcode)
-                children["worker"] = _start(partial(work, settings, job_seconds))
             if booted.poll(CHECK_SECONDS):
                 booted.recv_bytes()
                 if "greeter" not in children:
                     children["greeter"] = _start(on_ready)
+            if job_seconds and "greeter" in children and children.get("worker") not in alive:
+                if dead := children.get("worker"):
+                    log.error("worker died and is restarted", status=dead.exitcode)
+                children["worker"] = _start(partial(work, settings, job_seconds))
         return children["web"].exitcode == 0
     return True
 
@@ -82,28 +84,6 @@ def work(settings: Settings, job_seconds: float) -> None:
         worker = Worker(database, job_seconds, settings.retention_days)
         _on_stop_signals(lambda *_: worker.stop())
         worker.run()
-
-
-def _web(settings: Settings, on_boot: Callable[[], None]) -> None:
-    with _loading():
-        from stolp_service.web import Web  # prometheus-client must first be imported after its folder is set
-
-        web = Web(settings, on_boot)
-    web.run()
-
-
-@contextmanager
-def _loading() -> Iterator[None]:
-    """Keep the garbage collector from what is loaded for good.
-
-    Its visits slow the start, and after a fork they make each process copy the pages that all could share.
-    """
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _start(target: Callable[[], None]) -> BaseProcess:

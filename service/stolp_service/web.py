@@ -2,12 +2,12 @@
 
 import ctypes
 import gc
-import importlib
 import logging
 import platform
 import socket
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
@@ -21,6 +21,7 @@ from stolp_service.lane import Lane
 from stolp_service.lane.connection import Connection
 from stolp_service.settings import Settings
 
+SHARES_PORT = sys.platform == "linux"  # on one socket, the first worker to wake takes every client
 SWITCH_SECONDS = 0.001  # the longest that a busy thread keeps the event loop from the GIL
 M_ARENA_MAX = -8
 YOUNG_OBJECTS = 50_000  # between collections; a batch makes many, and no cycles
@@ -56,17 +57,14 @@ class LaneWorker(UvicornWorker):  # type: ignore[misc]
 
 
 class Web(BaseApplication):  # type: ignore[misc]
-    """The master loads all that workers can share before it listens. They alone connect to the database."""
+    """Holds all that web workers can share. They alone connect to the database."""
 
     def __init__(self, settings: Settings, on_boot: Callable[[], None]) -> None:
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        address = f"{host}:{settings.port}"
-        if sys.platform == "linux":
-            self._claim = _claim(address)
+        self._address = f"{host}:{settings.port}"
         self._options = {
-            "bind": address,
-            "reuse_port": sys.platform
-            == "linux",  # on one socket, the first worker to wake takes every client
+            "bind": self._address,
+            "reuse_port": SHARES_PORT,
             "workers": settings.workers,
             "worker_class": LaneWorker,
             "timeout": 120,
@@ -76,11 +74,15 @@ class Web(BaseApplication):  # type: ignore[misc]
             "post_worker_init": lambda _worker: on_boot(),
             "child_exit": lambda _master, worker: mark_process_dead(worker.pid),  # type: ignore[no-untyped-call]
         }
-        _spare_blas()
         configure_mappers()
         self._app = create_app(settings)
         console.mount(self._app)
         super().__init__()
+
+    def run(self) -> None:
+        """Be gunicorn's master."""
+        with _claim(self._address) if SHARES_PORT else nullcontext():
+            super().run()
 
     def load_config(self) -> None:
         for name, value in self._options.items():
@@ -98,12 +100,3 @@ def _claim(address: str) -> socket.socket:
     except OSError:
         sys.exit(f"Another Stolp is starting on {address}.")
     return claim
-
-
-def _spare_blas() -> None:
-    """numba imports SciPy's linear algebra only to see if it is there. No scoring kernel uses it."""
-    blas = "scipy.linalg.cython_blas"
-    if blas not in sys.modules:
-        sys.modules[blas] = None  # type: ignore[assignment]
-        importlib.import_module("numba.np.arraymath")
-        del sys.modules[blas]
