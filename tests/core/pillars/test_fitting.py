@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 from stolp_core.errors import InputError
@@ -56,6 +57,22 @@ def test_one_blob_has_no_clear_structure_and_no_new_class():
     assert not fitted.new_class.any()
     (note,) = PILLARS.fit(sample_of(blobs(1, rows=300)[0]), ROBUST, None, 0).warnings()
     assert note.endswith("one cluster.")
+
+
+@pytest.mark.parametrize(("count", "coordinates"), [(2, 20), (3, 100), (8, 20)])
+def test_separate_blobs_in_many_columns_are_clear_though_their_compactness_is_low(count, coordinates):
+    points, truth = make_blobs(400, coordinates, centers=count, cluster_std=3.5, random_state=0)
+    fitted = PILLARS.fit(sample_of(points), ROBUST, None, 0)
+    assert adjusted_rand_score(truth, fitted.judge(points).labels) > 0.95
+    assert fitted.curve[count - 1, 1] < 0.5
+    assert not fitted.warnings()
+
+
+@pytest.mark.parametrize("law", ["normal", "uniform", "lognormal"])
+@pytest.mark.parametrize("shape", [(40, 100), (300, 3), (2000, 20)])
+def test_one_blob_of_any_shape_has_no_clear_structure(law, shape):
+    points = getattr(np.random.default_rng(0), law)(size=shape)
+    assert "no clear structure" in PILLARS.fit(sample_of(points), ROBUST, None, 0).warnings()[0]
 
 
 def test_a_ranking_model_flags_an_unlabelled_blob_but_not_chance_gaps():

@@ -9,6 +9,7 @@ import numpy as np
 from stolp_core.arrays import Indices, Mask, Matrix, Matrix32
 from stolp_core.methods.distances import in_chunks, thinned
 from stolp_core.methods.pillars.fitted import Pillars
+from stolp_core.methods.pillars.gaps import are_parted
 from stolp_core.methods.pillars.params import PillarsParams
 from stolp_core.methods.pillars.ranking import DETAILED, GROWTH_ROWS, NEARNESS, Ladder, chosen, scorer, sizes
 from stolp_core.methods.pillars.rivalry import FAR, Objects, fris_compactness
@@ -17,7 +18,7 @@ from stolp_core.methods.pillars.stopping import Growth, grow_by_rule
 from stolp_core.methods.protocol import UNLABELLED, Sample, Setting, Trial
 
 VOTE_ROWS = 50_000
-CLEAR_STRUCTURE = 0.5  # G of a single blob stays below this, and that of separated blobs above
+CLEAR_STRUCTURE = 0.5  # in two or more columns, G of a single blob stays below this
 BY_CHANCE = 0.01
 
 
@@ -56,8 +57,10 @@ def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: in
     if setting and voting:
         rule = rule._replace(nearness=float(setting["nearness"]))
     rows, labels = chosen(growth)
-    members, new_class = _clusters(sample, rule, many=growth.stop == "held_out")
-    shapeless = _shapeless(sample, params, growth)
+    chunks = in_chunks(lambda chunk: rule.answer(sample.points[chunk]).nearest, len(sample.labels), len(rows))
+    nearest = np.concatenate(list(chunks))
+    members, new_class = _clusters(sample, rule, nearest, many=growth.stop == "held_out")
+    shapeless = setting is None and _shapeless(sample, params, growth, nearest)
     rival = min(float(objects.virtual_rival) * objects.frame.unit, sys.float_info.max)
     return Pillars(
         **objects.frame._asdict(),
@@ -80,15 +83,13 @@ def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: in
     )
 
 
-def _clusters(sample: Sample, rule: Scorer, *, many: bool) -> tuple[Indices, Mask]:
+def _clusters(sample: Sample, rule: Scorer, nearest: Indices, *, many: bool) -> tuple[Indices, Mask]:
     """Each pillar's number of rows, and whether its cluster is a candidate new class.
 
     The `many` clusters of a ranking model are too small to tell by. Such a pillar is new if more unlabelled
     rows lie nearer to it than any labelled one than chance would allow.
     """
-    count = rule.pillars.size
-    chunks = in_chunks(lambda chunk: rule.answer(sample.points[chunk]).nearest, len(sample.labels), count)
-    nearest, known = np.concatenate(list(chunks)), sample.labels != UNLABELLED
+    count, known = rule.pillars.size, sample.labels != UNLABELLED
     members = np.bincount(nearest, minlength=count)
     new_class = (np.bincount(nearest[known], minlength=count) == 0) & (members > 0) & known.any()
     if many and new_class.any():
@@ -113,12 +114,15 @@ def _nearer_than_labels(labelled: Matrix, unlabelled: Matrix, rule: Scorer) -> I
     return sum(nearer, np.zeros(count, np.int64))
 
 
-def _shapeless(sample: Sample, params: PillarsParams, growth: Growth) -> bool:
-    """Whether `robust` doubts the clusters. G cannot choose one cluster, so its height must tell."""
-    if params.variant == "published" or params.clusters or growth.stop == "held_out":
-        return False
+def _shapeless(sample: Sample, params: PillarsParams, growth: Growth, nearest: Indices) -> bool:
+    """Whether `robust` doubts the clusters. G cannot choose one cluster, so its height or gaps must tell."""
     clustering = UNLABELLED in sample.labels and params.stop in (None, "compactness")
-    return clustering and (growth.size == 1 or growth.steps[growth.size - 1].compactness < CLEAR_STRUCTURE)
+    if params.variant == "published" or params.clusters or not clustering:
+        return False
+    if growth.size == 1 or 2 * growth.size > len(nearest):  # each pillar scores 1 on itself, so G is high
+        return True
+    compact = growth.steps[growth.size - 1].compactness >= CLEAR_STRUCTURE
+    return not compact and not are_parted(sample, chosen(growth)[0], nearest)
 
 
 def _notes(sample: Sample, params: PillarsParams, growth: Growth, shapeless: bool) -> Iterator[str]:
