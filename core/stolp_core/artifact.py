@@ -1,4 +1,4 @@
-"""Models and tables as bytes, for the registry and for export."""
+"""Models as bytes, for the registry and for export."""
 
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -8,10 +8,8 @@ from stolp_core.errors import refusal, require
 from stolp_core.methods import METHODS
 from stolp_core.methods.protocol import Json
 from stolp_core.model import Model, Trained
-from stolp_core.table import Numbers, Table, Texts
 
 MODEL_FORMAT = 1
-TABLE_FORMAT = 1
 
 Stored = TypeVar("Stored")
 
@@ -25,13 +23,6 @@ class _ModelFile(Generic[Stored]):
 @dataclass(frozen=True)
 class _Named:
     method: str
-
-
-@dataclass(frozen=True)
-class _TableFile:
-    names: list[str]
-    numbers: dict[str, Numbers]
-    texts: dict[str, Texts]
 
 
 def dump(model: Model, lineage: Json) -> bytes:
@@ -51,15 +42,3 @@ def load(data: bytes) -> tuple[Model, Json]:
     require(stored.model.params.get("variant") in ("robust", "published"), "parameters")
     stored.model.check()
     return stored.model, stored.lineage
-
-
-def dump_table(table: Table) -> bytes:
-    numbers = {name: series for name, series in table.series.items() if isinstance(series, Numbers)}
-    texts = {name: series for name, series in table.series.items() if isinstance(series, Texts)}
-    return archive.pack("table", TABLE_FORMAT, _TableFile(list(table.series), numbers, texts))
-
-
-def load_table(data: bytes) -> Table:
-    stored = archive.unpack("table", TABLE_FORMAT, data).read(_TableFile)
-    series = stored.numbers | stored.texts
-    return Table({name: series[name] for name in stored.names})

@@ -1,6 +1,6 @@
 """A table in memory: named series of numbers or texts, before any column has a role."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -30,6 +30,9 @@ class Numbers:
     def distinct(self) -> int:
         return len(np.unique(self.values[~self.blanks]))
 
+    def take(self, rows: Indices | slice) -> "Numbers":
+        return replace(self, values=self.values[rows])
+
 
 @dataclass(frozen=True)
 class Texts:
@@ -58,6 +61,11 @@ class Texts:
     def distinct(self) -> int:
         return len(self.levels)
 
+    def take(self, rows: Indices | slice) -> "Texts":
+        """These rows, with only the levels that they use: an id column has a level for every row."""
+        used, codes = np.unique(np.append(self.codes[rows], -1), return_inverse=True)
+        return Texts(codes[:-1] - 1, tuple(map(self.levels.__getitem__, used[1:].tolist())), self.kind)
+
 
 Series = Numbers | Texts
 
@@ -70,3 +78,6 @@ class Table:
 
     def __len__(self) -> int:
         return len(next(iter(self.series.values())))
+
+    def take(self, rows: Indices | slice) -> "Table":
+        return Table({name: series.take(rows) for name, series in self.series.items()})

@@ -1,14 +1,19 @@
-"""Data sets: tables kept in the database, in chunks, so that no commit holds up other writers for long."""
+"""Data sets: tables kept in the database, in chunks, so that no commit holds up other writers for long.
+
+The table's blocks of rows are the chunks from position 0 on, and its head fills those before 0.
+"""
 
 import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import timedelta
+from functools import partial
+from itertools import chain
 
 import sqlalchemy
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from stolp_core import artifact
 from stolp_core.errors import refusal
 from stolp_core.sheets import Inferred
 from stolp_core.table import Table
@@ -16,31 +21,34 @@ from stolp_service.database import Database, Listing, listing
 from stolp_service.errors import NotFound
 from stolp_service.keys import Author
 from stolp_service.schema import Chunk, Dataset, Json, now
-from stolp_service.tables import read_table
+from stolp_service.tables import blocks, read_table
 
 CHUNK_BYTES = 2**20
 ABANDONED_AFTER = timedelta(hours=6)
+
+_DELETED = "The data set was deleted while it was being read."
 
 
 def create(database: Database, body: bytes, media_type: str | None, author: Author) -> Dataset:
     """Read a file and store its table, which appears only once all of it is written."""
     table, warnings = read_table(body, media_type)
-    data = artifact.dump_table(table)
-    starts = range(0, len(data), CHUNK_BYTES)
+    head, rows = blocks.split(table, CHUNK_BYTES)
+    pieces = [head[start : start + CHUNK_BYTES] for start in range(0, len(head), CHUNK_BYTES)]
     dataset = Dataset(
         rows=len(table),
         sha256=hashlib.sha256(body).hexdigest(),
         columns=_describe_columns(table),
         warnings=warnings,
-        chunks=len(starts),
+        chunks=0,
         author=author.name,
     )
     _remove_abandoned(database)
     with database.write() as session:
         session.add(dataset)
-    for position, start in enumerate(starts):
+    for position, data in enumerate(chain(pieces, rows), -len(pieces)):
         with database.write() as session:
-            session.add(Chunk(dataset=dataset.id, position=position, data=data[start : start + CHUNK_BYTES]))
+            session.add(Chunk(dataset=dataset.id, position=position, data=data))
+        dataset.chunks += 1
     with database.write() as session:
         dataset.visible = True
         session.add(dataset)
@@ -70,14 +78,38 @@ def list_datasets(database: Database, limit: int, offset: int) -> Listing[Datase
 
 def load(database: Database, dataset_id: str) -> Table:
     """A data set's table."""
+    dataset = get(database, dataset_id)
+    return _head(database, dataset).read(partial(_chunk, database, dataset), range(dataset.rows))
+
+
+def slices(database: Database, dataset: Dataset, rows: int) -> Iterator[tuple[int, Table]]:
+    """A data set's table, so many rows at a time, each slice after the place of its first row."""
+    head = _head(database, dataset)
+    for start in range(0, dataset.rows, rows):
+        wanted = range(start, min(start + rows, dataset.rows))
+        yield start, head.read(partial(_chunk, database, dataset), wanted).take(slice(None))
+
+
+def _head(database: Database, dataset: Dataset) -> blocks.Head:
     with database.read() as session:
-        dataset = _find(session, dataset_id)
-        chunks = session.scalars(
-            select(Chunk.data).filter_by(dataset=dataset.id).order_by(Chunk.position)
-        ).all()
-    if len(chunks) < dataset.chunks:
-        raise NotFound("The data set was deleted while it was being read.")
-    return artifact.load_table(b"".join(chunks))
+        positions = _positions(session, dataset)
+    if len(positions) < dataset.chunks:
+        raise NotFound(_DELETED)
+    return blocks.head_of(b"".join(_chunk(database, dataset, one) for one in positions if one < 0))
+
+
+def _positions(session: Session, dataset: Dataset) -> Sequence[int]:
+    return session.scalars(
+        select(Chunk.position).filter_by(dataset=dataset.id).order_by(Chunk.position)
+    ).all()
+
+
+def _chunk(database: Database, dataset: Dataset, position: int) -> bytes:
+    with database.read() as session:
+        data = session.scalar(select(Chunk.data).filter_by(dataset=dataset.id, position=position))
+    if data is None:
+        raise NotFound(_DELETED)
+    return data
 
 
 def delete(database: Database, dataset_id: str) -> None:
@@ -106,7 +138,9 @@ def _describe_columns(table: Inferred) -> list[Json]:
 
 
 def _remove(database: Database, dataset: Dataset) -> None:
-    for position in range(dataset.chunks):
+    with database.read() as session:
+        positions = _positions(session, dataset)
+    for position in positions:
         with database.write() as session:
             session.execute(sqlalchemy.delete(Chunk).filter_by(dataset=dataset.id, position=position))
     with database.write() as session:

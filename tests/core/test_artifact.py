@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 from stolp_core import archive, artifact
@@ -15,19 +14,11 @@ def test_a_loaded_model_is_stored_as_the_same_bytes(file):
     assert artifact.dump(*artifact.load(file)) == file
 
 
-def test_a_table_comes_back_whole_and_in_order():
-    before = loans(50)
-    after = artifact.load_table(artifact.dump_table(before))
-    assert list(after.series) == list(before.series)
-    np.testing.assert_array_equal(after.series["debt"].values, before.series["debt"].values)
-    assert after.series["home"].levels == before.series["home"].levels
-
-
 def test_a_cut_changed_or_foreign_file_is_refused(file):
     changed = [
         file[:place] + bytes([file[place] ^ 1]) + file[place + 1 :] for place in (100, 400, len(file) // 2)
     ]
-    for data in (b"", b"{}", file[:-40], artifact.dump_table(loans(5)), *changed):
+    for data in (b"", b"{}", file[:-40], archive.pack("other", 1, {}), *changed):
         with pytest.raises(InputError, match="damaged"):
             artifact.load(data)
 

@@ -1,4 +1,4 @@
-"""Scoring a whole data set. The answers are written as they are made, so only a slice is ever in memory.
+"""Scoring a whole data set. Rows are read, and answers written, one slice at a time.
 
 The result is a file beside the job, and no part of the decision log: a back-test is not a decision, and
 would blur the drift of real traffic. The job's record says who asked, and with which version and policy.
@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from stolp_core.errors import InputError
-from stolp_core.table import Numbers, Series, Table, Texts
+from stolp_core.table import Numbers, Table
 from stolp_service import answers, datasets, policies, registry
 from stolp_service.database import Database
 from stolp_service.errors import Conflict
@@ -23,6 +23,8 @@ from stolp_service.schema import Job
 
 KIND = "score"
 SLICE_ROWS = 5_000
+SLICE_CELLS = 2_000_000
+ANSWER_COST = 20  # a number in an answer takes the memory of so many cells
 
 
 def submit(
@@ -59,16 +61,18 @@ def run(database: Database, job: Job, progress: Callable[[float, str], None]) ->
     progress(0.0, "reading")
     model = ModelCache(database).get(registry.get_version(database, job.model, str(job.version)).id)
     policy = policies.numbered(database, job.model, job.request["policy"])
-    table = datasets.load(database, job.request["dataset"])
-    for position, start in enumerate(range(0, len(table), SLICE_ROWS)):
-        progress(start / len(table), "scoring")
-        rows = Table({name: _slice(series, start) for name, series in table.series.items()})
+    dataset, explain = datasets.get(database, job.request["dataset"]), job.request["explain"]
+    width = len(dataset.columns) + len(model.classes) * ANSWER_COST
+    width += len(model.columns) * ANSWER_COST if explain else 0
+    size = min(SLICE_ROWS, max(SLICE_CELLS // width, 1))
+    for position, (start, rows) in enumerate(datasets.slices(database, dataset, size)):
+        progress(start / dataset.rows, "scoring")
         try:
             cells = model.columns.encode_table(rows)
         except InputError as error:
             faults = (replace(fault, row=fault.row and fault.row + start) for fault in error.faults)
             raise InputError(*faults) from None
-        ids, explain = model.ids_of_table(rows), job.request["explain"]
+        ids = model.ids_of_table(rows)
         found = answers.answer(model, cells, ids, policy, explain=explain, confidential=False)
         text = answers.as_csv(model, found)
         results.append(database, job, position, _without_header(text) if position else text)
@@ -78,12 +82,3 @@ def _without_header(text: bytes) -> bytes:
     lines = io.StringIO(text.decode(), newline="")
     next(csv.reader(lines))  # a column's name may hold a line break
     return lines.read().encode()
-
-
-def _slice(series: Series, start: int) -> Series:
-    rows = slice(start, start + SLICE_ROWS)
-    if isinstance(series, Numbers):
-        return replace(series, values=series.values[rows])
-    # An id column has a level for each row, and every slice would walk them all.
-    used, codes = np.unique(np.append(series.codes[rows], -1), return_inverse=True)
-    return Texts(codes[:-1] - 1, tuple(series.levels[code] for code in used[1:]), series.kind)

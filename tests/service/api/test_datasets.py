@@ -5,8 +5,10 @@ import pytest
 from sqlalchemy import event, func, select, update
 
 from stolp_service import datasets
+from stolp_service.errors import NotFound
 from stolp_service.keys import Author
 from stolp_service.schema import Chunk, Dataset, now
+from stolp_service.tables import write_csv
 from tests.service.api.clients import body
 
 CSV = b"income,home\n1200.5,rent\n,own\n900,rent\n"
@@ -54,12 +56,35 @@ def test_data_sets_are_listed_newest_first_by_pages(admin):
 
 def test_a_table_comes_back_whole_from_its_chunks_and_goes_with_them(admin, database, small_chunks):
     dataset = body(admin.post("/v1/datasets", data=CSV), 201)
-    assert count(database, Chunk) > 3
+    assert count(database, Chunk) > 2
     table = datasets.load(database, dataset["id"])
     assert (table.series["income"].values[0], table.series["home"].levels) == (1200.5, ("own", "rent"))
     assert admin.delete(f"/v1/datasets/{dataset['id']}").status_code == 204
     body(admin.get(f"/v1/datasets/{dataset['id']}"), 404)
     assert count(database, Chunk) == count(database, Dataset) == 0
+
+
+@pytest.mark.parametrize("rows", [1, 2, 7, 50])
+def test_slices_hold_the_rows_of_the_file_in_order(database, small_chunks, rows):
+    records = [(f"A-{row}" if row % 5 else None, row / 4, ["own", "rent"][row % 2]) for row in range(23)]
+    file = write_csv(dict(zip(["id", "income", "home"], zip(*records, strict=True), strict=True)))
+    read = []
+    for start, table in datasets.slices(database, datasets.create(database, file, None, AUTHOR), rows):
+        ids, incomes, homes = table.series.values()
+        assert start == len(read)
+        assert len(ids.levels) <= rows
+        texts = ([(*series.levels, None)[code] for code in series.codes] for series in (ids, homes))
+        read += zip(next(texts), incomes.values, next(texts), strict=True)
+    assert read == records
+
+
+def test_a_data_set_deleted_between_slices_says_so(database, small_chunks):
+    dataset = datasets.create(database, CSV, None, AUTHOR)
+    slices = datasets.slices(database, dataset, 1)
+    next(slices)
+    datasets.delete(database, dataset.id)
+    with pytest.raises(NotFound, match="deleted while"):
+        next(slices)
 
 
 def test_a_data_set_is_unseen_until_its_last_commit(admin, database, small_chunks):

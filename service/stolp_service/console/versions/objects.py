@@ -1,6 +1,5 @@
 """The training rows behind a drawing: a sample while the data set exists, and the stored bins for ever."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,6 @@ from stolp_core.columns import UNSEEN
 from stolp_core.credit.drift import PARTS
 from stolp_core.methods.protocol import UNLABELLED
 from stolp_core.model import Model
-from stolp_core.table import Numbers, Series, Table
 from stolp_service import datasets
 from stolp_service.database import Database
 from stolp_service.errors import NotFound
@@ -44,19 +42,13 @@ def sample(database: Database, version: Version, model: Model) -> Objects:
     except NotFound:
         return nothing("The training data set is not stored here")
     rows = np.sort(np.random.default_rng(0).permutation(len(whole))[:MOST_OBJECTS])
-    table = Table({name: _take(series, rows) for name, series in whole.series.items()})
+    table = whole.take(rows)
     labels = np.full(len(rows), UNLABELLED)
     if model.classes:
         labels = model.target.places_of(table.series[model.target.name or ""])
     share = "all" if len(rows) == len(whole) else f"a random {len(rows):,} of the"
     note = f"The small marks are {share} {len(whole):,} rows of the training data set."
     return Objects(rows, model.columns.encode_table(table), labels, note)
-
-
-def _take(series: Series, rows: Indices) -> Series:
-    if isinstance(series, Numbers):
-        return replace(series, values=series.values[rows])
-    return replace(series, codes=series.codes[rows])
 
 
 def bin_cells(model: Model, column: int) -> Vector:
