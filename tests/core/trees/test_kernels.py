@@ -12,10 +12,12 @@ from stolp_core.methods.trees.pruning import prune
 from tests.core.trees import naive
 
 
-@pytest.mark.parametrize("distance", [0, 1, 10])
-def test_a_fitted_plane_has_the_least_penalised_residuals_from_any_anchor(distance):
-    group, penalties = naive.group(600), np.array([1.0, 2, 3, 4, 50])
-    anchor = distance * np.array([1.0, -1, 1, -1, 1])
+@pytest.mark.parametrize(
+    ("rows", "width", "distance"), [(600, 5, 0), (600, 5, 1), (600, 5, 10), (40, 260, 0)]
+)
+def test_a_fitted_plane_has_the_least_penalised_residuals_from_any_anchor(rows, width, distance):
+    group, penalties = naive.group(rows, width - 1), np.resize([1.0, 2, 3, 4, 50], width)
+    anchor = distance * np.resize([1.0, -1], width)
     plane, loss, freedom = fit_plane(*group, anchor, penalties)
     best = naive.best_plane(group, anchor, penalties)
     values = [naive.residuals(group, one) + penalties @ (one - anchor) ** 2 / 2 for one in (plane, best)]
@@ -39,13 +41,14 @@ def test_routing_shares_a_row_by_the_sigmoid_and_loses_none_of_it():
     np.testing.assert_allclose(np.bincount(left, left_shares, 300), 1 - expected)
 
 
-def test_the_normal_joins_the_centres_in_the_shrunken_metric():
-    design, targets, weights = group = naive.group()
+@pytest.mark.parametrize(("rows", "coordinates"), [(300, 4), (40, 300)])
+def test_the_normal_joins_the_centres_in_the_shrunken_metric(rows, coordinates):
+    design, targets, weights = group = naive.group(rows, coordinates)
     points, classes = design[:, 1:], (targets, ~targets)
     centres = [np.average(points[own], 0, weights[own]) for own in classes]
     within = np.cov((points - np.where(targets[:, None], *centres)).T, aweights=weights, ddof=0)
     doubt = 10 / (10 + weights.sum())
-    metric = (1 - doubt) * within + doubt * np.trace(within) / 4 * np.eye(4)
+    metric = (1 - doubt) * within + doubt * np.trace(within) / coordinates * np.eye(coordinates)
     places = points @ np.linalg.solve(metric, centres[0] - centres[1])
     places = (places - np.average(places, 0, weights)) / np.cov(places, aweights=weights, ddof=0) ** 0.5
     gap = np.subtract(*(np.average(places[own], 0, weights[own]) for own in classes))

@@ -8,7 +8,7 @@ import numpy as np
 from stolp_core.arrays import Mask, Matrix, Vector
 from stolp_core.kernels import fitting_kernel, subroutine
 from stolp_core.methods.trees.growth import LEAST_MINORITY, LEAST_WEIGHT, Division, Group, Recipe, Score
-from stolp_core.methods.trees.logistic import cross_products, fit_plane
+from stolp_core.methods.trees.logistic import cross_products, fit_plane, is_wide, solve_by_rows
 
 WHITENING_WEIGHT = 10.0  # the weight of rows at which their covariance is half trusted
 PARENT_PENALTY = 10.0
@@ -73,6 +73,39 @@ def tail(places: Vector, wrong: Mask, weights: Vector) -> tuple[float, float]:
     return found
 
 
+@subroutine
+def _ridge(trace: float, weight: float, width: int) -> float:
+    """What to add to the diagonal of the scatter within the classes."""
+    doubt = WHITENING_WEIGHT / (WHITENING_WEIGHT + weight)
+    return (doubt * trace / (width - 1) + FLAT * weight) / (1 - doubt)
+
+
+@subroutine
+def _whitened_gap(design: Matrix, targets: Mask, weights: Vector, sums: Matrix) -> Vector:
+    """The direction of `normal`, of any length."""
+    rows, width = design.shape
+    gap, weight, trace = np.empty(width), sums[0, 0] + sums[1, 0], 0.0
+    for j in range(width):
+        gap[j] = sums[1, j] / sums[1, 0] - sums[0, j] / sums[0, 0]
+    if is_wide(design):
+        centred = np.empty((rows, width))
+        for row in range(rows):
+            own = sums[int(targets[row])]
+            for j in range(width):
+                centred[row, j] = design[row, j] - own[j] / own[0]
+                trace += weights[row] * centred[row, j] ** 2
+        return solve_by_rows(centred, weights, np.full(width, _ridge(trace, weight, width)), gap)[0]
+    within = cross_products(design, weights)
+    for j in range(width):
+        for k in range(width):
+            within[j, k] -= sums[0, j] * sums[0, k] / sums[0, 0] + sums[1, j] * sums[1, k] / sums[1, 0]
+        trace += max(within[j, j], 0.0)
+    for j in range(width):
+        within[j, j] += _ridge(trace, weight, width)
+    direction: Vector = np.dot(np.linalg.inv(within), gap)
+    return direction
+
+
 @fitting_kernel
 def normal(design: Matrix, targets: Mask, weights: Vector) -> tuple[Vector, float]:
     """The plane along which the classes differ, with values of mean 0 and deviation 1, and their separation.
@@ -86,16 +119,7 @@ def normal(design: Matrix, targets: Mask, weights: Vector) -> tuple[Vector, floa
     weight = sums[0, 0] + sums[1, 0]
     if min(sums[0, 0], sums[1, 0]) < LEAST_MINORITY:
         return np.zeros(width), 0.0
-    within, gap, trace = cross_products(design, weights), np.empty(width), 0.0
-    doubt = WHITENING_WEIGHT / (WHITENING_WEIGHT + weight)
-    for j in range(width):
-        gap[j] = sums[1, j] / sums[1, 0] - sums[0, j] / sums[0, 0]
-        for k in range(width):
-            within[j, k] -= sums[0, j] * sums[0, k] / sums[0, 0] + sums[1, j] * sums[1, k] / sums[1, 0]
-        trace += max(within[j, j], 0.0)
-    for j in range(width):
-        within[j, j] += (doubt * trace / (width - 1) + FLAT * weight) / (1 - doubt)
-    plane = np.dot(np.linalg.inv(within), gap)
+    plane = _whitened_gap(design, targets, weights, sums)
 
     values, moments = np.dot(design, plane), np.zeros((2, 2))
     for row in range(len(values)):

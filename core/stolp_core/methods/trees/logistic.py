@@ -12,6 +12,7 @@ from stolp_core.kernels import fitting_kernel, subroutine
 MAX_PASSES = 40
 TOLERANCE = 0.02  # a step that promises less is not worth taking: a real effect gains 2 or more
 BLOCK = 256  # rows to a matrix product, so that they stay in the cache
+NARROW = 256  # up to this width, a system is solved by its columns however few its rows are
 
 
 @subroutine
@@ -29,6 +30,53 @@ def cross_products(design: Matrix, weights: Vector) -> Matrix:
             for k in range(width):
                 total[j, k] += part[j, k]
     return total
+
+
+@subroutine
+def is_wide(design: Matrix) -> bool:
+    """Whether to solve by the rows. By the columns, the time grows with the cube of their number."""
+    return design.shape[1] > max(len(design), NARROW)
+
+
+@subroutine
+def solve_by_rows(design: Matrix, weights: Vector, penalties: Vector, right: Vector) -> tuple[Vector, Vector]:
+    """H^-1 right, and each 1 - l_j (H^-1)_jj, for H = `cross_products` + diag(l). Linear in the width.
+
+    Woodbury's identity: with A the design scaled so that H = A'A + I, H^-1 = I - A'(AA' + I)^-1 A.
+    """
+    rows, width = design.shape
+    scaled, roots = np.empty((rows, width)), np.sqrt(penalties)
+    for row in range(rows):
+        for j in range(width):
+            scaled[row, j] = np.sqrt(weights[row]) * design[row, j] / roots[j]
+    gram = np.dot(scaled, scaled.T)
+    for row in range(rows):
+        gram[row, row] += 1.0
+    solved = np.dot(np.linalg.inv(gram), scaled)
+    solution, freedom = np.empty(width), np.zeros(width)
+    for j in range(width):
+        solution[j] = right[j] / roots[j]
+    explained = np.dot(np.dot(solved, solution), scaled)
+    for j in range(width):
+        solution[j] = (solution[j] - explained[j]) / roots[j]
+    for row in range(rows):
+        for j in range(width):
+            freedom[j] += scaled[row, j] * solved[row, j]
+    return solution, freedom
+
+
+@subroutine
+def _solve(design: Matrix, weights: Vector, penalties: Vector, right: Vector) -> tuple[Vector, Vector]:
+    """The same by the shorter side of the design."""
+    if is_wide(design):
+        return solve_by_rows(design, weights, penalties, right)
+    hessian, freedom = cross_products(design, weights), np.empty(len(right))
+    for j in range(len(right)):
+        hessian[j, j] += penalties[j]
+    inverse = np.linalg.inv(hessian)
+    for j in range(len(right)):
+        freedom[j] = 1.0 - penalties[j] * inverse[j, j]
+    return np.dot(inverse, right), freedom
 
 
 @subroutine
@@ -72,13 +120,9 @@ def fit_plane(
                 plane[j] += step[j]
             continue
         best = value
-        hessian = cross_products(design, curvatures)
+        step, freedom = _solve(design, curvatures, penalties, gradient)
+        promise = 0.0
         for j in range(width):
-            hessian[j, j] += penalties[j]
-        inverse = np.linalg.inv(hessian)
-        step, promise = np.dot(inverse, gradient), 0.0
-        for j in range(width):
-            freedom[j] = 1.0 - penalties[j] * inverse[j, j]
             promise += gradient[j] * step[j] / 2
         if promise < TOLERANCE:
             break
