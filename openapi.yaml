@@ -4196,11 +4196,11 @@ components:
           additionalProperties:
             type: string
         columns:
-          readOnly: true
           type: array
+          description: Each one's name and type.
           items:
             type: object
-          description: Each one's name and type.
+            additionalProperties: {}
         classes:
           type: array
           items: {}
@@ -4232,11 +4232,11 @@ components:
           description: The method's own figures.
           additionalProperties: {}
         metrics:
-          readOnly: true
           type:
           - object
           - 'null'
           description: The report's single figures.
+          additionalProperties: {}
         lineage:
           type: object
           description: The data and code that it came from.

@@ -5,7 +5,7 @@ from sqlalchemy import Connection, select
 from sqlalchemy.orm import Session
 
 from stolp_core.credit.policy import Policy
-from stolp_service import registry
+from stolp_service import briefs, registry
 from stolp_service.database import Database, Listing, listing
 from stolp_service.keys import Author
 from stolp_service.schema import Alias, StoredPolicy, Version
@@ -70,9 +70,11 @@ def put(database: Database, name: str, policy: Policy, author: Author) -> Stored
 
 def idle_wordings(database: Database, name: str, policy: Policy) -> list[str]:
     """A warning for each feature that the policy words and no version has, once there is a version."""
+    if not policy.reasons:
+        return []
     with database.read() as session:
-        versions = session.scalars(select(Version.details["columns"]).where(Version.model == name))
-        features = {column["name"] for columns in versions for column in columns}
+        versions = briefs.fetch(session, select(Version).filter_by(model=name))
+    features = {column["name"] for version in versions for column in version.details["columns"]}
     return [
         f"No version has a feature named exactly {feature[:100]!r}, so its wording is not used."
         for feature in policy.reasons

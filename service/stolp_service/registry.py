@@ -20,6 +20,7 @@ from stolp_core.cells import Label
 from stolp_core.credit.policy import Policy
 from stolp_core.errors import refusal
 from stolp_core.model import Model
+from stolp_service import briefs
 from stolp_service.database import Database, Listing, listing
 from stolp_service.errors import Conflict, Forbidden, NotFound
 from stolp_service.keys import Author
@@ -142,11 +143,11 @@ def export_version(database: Database, name: str, ref: str) -> tuple[int, bytes]
 
 
 def list_versions(database: Database, name: str, limit: int, offset: int) -> Listing[Version]:
-    """A model's versions, newest first, the archived among them."""
+    """A model's versions, newest first, the archived among them, as `briefs`."""
     query = select(Version).filter_by(model=name).order_by(Version.number.desc())
     with database.read() as session:
-        find_model(session, name)
-        return listing(session, query, limit, offset)
+        total = find_model(session, name).last_version  # no version is ever removed
+        return Listing(briefs.fetch(session, query.limit(limit).offset(offset)), total)
 
 
 def get_version(database: Database, name: str, ref: str) -> Version:

@@ -9,7 +9,7 @@ from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
 from stolp_service.api.problems import FaultSchema
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import Paging, about, list_of
+from stolp_service.api.schemas import AsStored, Paging, about, list_of
 from stolp_service.database import Listing
 from stolp_service.keys import Role
 from stolp_service.schema import Dataset, Json
@@ -40,7 +40,7 @@ class DatasetSchema(Schema):
     id = fields.String(required=True)
     rows = fields.Integer(required=True)
     sha256 = fields.String(required=True, metadata=about("Of the file as it was sent."))
-    columns = fields.List(fields.Nested(DatasetColumn), required=True)
+    columns = AsStored(fields.Nested(DatasetColumn), required=True)
     warnings = fields.List(fields.String(), required=True)
     author = fields.String(required=True)
     created_at = fields.DateTime(required=True)

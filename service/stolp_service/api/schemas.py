@@ -19,6 +19,13 @@ def about(description: str) -> dict[str, Any]:
     return {"description": description}
 
 
+class AsStored(fields.List[Any]):
+    """A list that is stored as it is shown. A page can hold a million items, too many to dump one by one."""
+
+    def _serialize(self, value: Any, *_: Any, **__: Any) -> Any:
+        return value
+
+
 class Paging(Schema):
     limit = fields.Integer(load_default=100, validate=validate.Range(1, 1000))
     offset = fields.Integer(load_default=0, validate=validate.Range(0, MAX_INTEGER))

@@ -9,7 +9,7 @@ from stolp_service.api import bodies, examples
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database, model_cache
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import MAX_DESCRIPTION, MAX_INTEGER, Paging, about, list_of, text
+from stolp_service.api.schemas import MAX_DESCRIPTION, MAX_INTEGER, AsStored, Paging, about, list_of, text
 from stolp_service.database import Listing
 from stolp_service.keys import Role
 from stolp_service.schema import Json, Version
@@ -65,19 +65,12 @@ class ListedVersion(VersionSchema):
     class Meta:
         exclude = ("selection", "warnings")
 
-    columns = fields.Function(  # type: ignore[assignment]
-        lambda version: [{"name": one["name"], "type": one["type"]} for one in version.details["columns"]],
-        metadata={"type": "array", "items": {"type": "object"}} | about("Each one's name and type."),
+    columns = AsStored(
+        fields.Dict(), attribute="details.columns", metadata=about("Each one's name and type.")
     )
-    metrics = fields.Function(  # type: ignore[assignment]
-        lambda version: _headline(version.details["metrics"]),
-        allow_none=True,
-        metadata={"type": "object"} | about("The report's single figures."),
+    metrics = fields.Dict(
+        allow_none=True, attribute="details.metrics", metadata=about("The report's single figures.")
     )
-
-
-def _headline(metrics: Json | None) -> Json | None:
-    return metrics and {name: one for name, one in metrics.items() if isinstance(one, int | float | str)}
 
 
 # All that a scorer sees. Levels, warnings and summaries come from other borrowers' rows.
