@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stolp_core.arrays import Mask, Matrix, Vector
+from stolp_core.credit.shapley import shapley_values
 from stolp_core.errors import require
 from stolp_core.rows import Rows
 from stolp_core.scales.profile import Profile, profile
@@ -22,6 +23,8 @@ QUANTILES = np.array([0.02, 0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9, 0.98])
 MOST_LEVELS = 20
 STARTS = 256
 PASSES = 2
+CLIMBED_COLUMNS = 100
+TELLING_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,9 @@ def references_of(model: "Model", rows: Rows) -> References | None:
     starts = _snapped(goods.cells[:: 1 + len(goods) // STARTS], choices)
     # Medians of separate columns can meet in a risky spot, which is no good applicant's.
     bad_rate = rows.weights[rows.labels == bad].sum() / rows.weights[rows.labels >= 0].sum()
-    typical = _climb(model, bad, typical, choices, enough=bad_rate)
-    best = _climb(model, bad, _safest(model, bad, np.vstack([typical, starts])), choices, enough=0.0)
+    moves = [(column, choices[column]) for column in _telling(model, bad, typical, rows)]
+    typical = _climb(model, bad, typical, moves, enough=bad_rate)
+    best = _climb(model, bad, _safest(model, bad, np.vstack([typical, starts])), moves, enough=0.0)
     return References(np.array([typical, best]))
 
 
@@ -100,16 +104,37 @@ def _snapped(cells: Matrix, choices: list[Vector]) -> Matrix:
     )
 
 
+def _risks(margins: Matrix, bad: int) -> Vector:
+    return np.asarray(margins[:, bad] - margins[:, 1 - bad])
+
+
 def _safest(model: "Model", bad: int, cells: Matrix) -> Vector:
     """Of equally safe profiles the first, so that a tie moves nothing."""
-    margins = model.judge(cells).margins
-    chosen: Vector = cells[(margins[:, bad] - margins[:, 1 - bad]).argmin()]
+    chosen: Vector = cells[_risks(model.judge(cells).margins, bad).argmin()]
     return chosen
 
 
-def _climb(model: "Model", bad: int, cells: Vector, choices: list[Vector], enough: float) -> Vector:
+def _telling(model: "Model", bad: int, typical: Vector, rows: Rows) -> list[int]:
+    """The columns to improve, in order. A trial reads them all, so of many only those that weigh most."""
+    columns, fitted = len(model.columns), model.fitted
+    if columns <= CLIMBED_COLUMNS:
+        return list(range(columns))
+
+    def risk(sums: Matrix) -> Vector:
+        return _risks(fitted.margins(sums), bad)
+
+    points = model.scale.apply(np.vstack([typical, rows.cells[:: 1 + len(rows) // TELLING_ROWS]]))
+    risks, reference = _risks(fitted.judge(points).margins, bad), fitted.addends(points[0])
+    weights = np.zeros(columns)
+    for point, gap in zip(points[1:], risks[1:] - risks[0], strict=True):
+        own = fitted.addends(point)
+        weights += np.abs(shapley_values(reference, own, model.scale.packed.sources, columns, risk, gap))
+    return sorted(np.argsort(-weights, kind="stable")[:CLIMBED_COLUMNS].tolist())
+
+
+def _climb(model: "Model", bad: int, cells: Vector, moves: list[tuple[int, Vector]], enough: float) -> Vector:
     """Improve a profile one column at a time, until its probability is below `enough`."""
-    for column, own in list(enumerate(choices)) * PASSES:
+    for column, own in moves * PASSES:
         if enough and model.calibration.probabilities(model.judge(cells[None]).margins)[0, bad] < enough:
             break
         trials = np.tile(cells, (1 + len(own), 1))

@@ -7,6 +7,7 @@ import pytest
 
 from stolp_core import artifact
 from stolp_core.calibration import Calibration, uncalibrated
+from stolp_core.credit import references
 from stolp_core.credit.policy import Policy, ReasonText
 from stolp_core.credit.reasons import Explanation, evidence, explain
 from stolp_core.credit.references import BEST, TYPICAL, References
@@ -128,8 +129,8 @@ def two_cuts():
         Node("cut", [np.array([0.0, 0, 0, 1, 0])], [ACCEPT, REJECT]),
         Node("cut", [np.array([0.0, 0, 1, 0, 0])], [ACCEPT, REJECT]),
     ]
-    references = References(np.full((2, 4), -1.0))
-    return replace(model, fitted=Trees.of({1: nodes}, 4), calibration=uncalibrated(2), references=references)
+    profiles = References(np.full((2, 4), -1.0))
+    return replace(model, fitted=Trees.of({1: nodes}, 4), calibration=uncalibrated(2), references=profiles)
 
 
 def test_a_column_that_plays_no_part_is_never_cited():
@@ -222,6 +223,14 @@ def test_the_references_are_good_and_nobodys_row(method, variant):
         typical, np.quantile(model.predict(cells).probability, 0.1 if variant == "robust" else 0.5)
     )
     assert not np.isin(model.references.cells[:, 0], cells[:, 0]).any()
+
+
+def test_the_best_profile_of_a_wide_table_is_sought_in_the_columns_that_matter(monkeypatch):
+    monkeypatch.setattr(references, "CLIMBED_COLUMNS", 2)
+    numbers = np.random.default_rng(0).normal(size=(30, 600))
+    data = table(**{f"x{place}": own for place, own in enumerate(numbers)}, y=numbers[17] - numbers[25] > 0.5)
+    best = fit(data, "fuzzy-tree", {"scale": "standard", "max_leaves": 1}).references.cells[BEST]
+    assert best[17] < -1.8 < 1.8 < best[25]
 
 
 @pytest.mark.parametrize("cells", [[[0.0] * 4], [[0.0, 3, 0, 0]] * 2, [[np.inf, 0, 0, 0]] * 2, None])

@@ -166,7 +166,20 @@ def test_a_model_file_keeps_the_structure(published, robust):
 
 
 @pytest.mark.parametrize(
-    "name", ["sources", "labels", "starts", "columns", "sizes", "anchors", "edges", "caps", "votes", "steps"]
+    "name",
+    [
+        "owners",
+        "coordinates",
+        "labels",
+        "starts",
+        "columns",
+        "sizes",
+        "anchors",
+        "edges",
+        "caps",
+        "votes",
+        "steps",
+    ],
 )
 def test_a_damaged_array_is_refused(robust, name):
     whole = getattr(robust.fitted, name)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stolp_core.arrays import Matrix, Vector
+from stolp_core.arrays import Indices, Matrix, Vector
 from stolp_core.kernels import scoring_kernel, subroutine
 from stolp_core.methods.tally import tally
 
@@ -12,10 +12,15 @@ BLOCK = 64  # rows that are measured together
 
 
 class Balls(NamedTuple):
-    """A ball covers a point at distance rho by `clip(1/2 + (radius - rho) / edge, 0, 1)`."""
+    """A ball covers a point at distance rho by `clip(1/2 + (radius - rho) / edge, 0, 1)`.
 
-    centres: Matrix  # (coordinates, balls)
-    caps: Matrix  # (coordinates, balls) 0 outside a ball's own features, which then add nothing to rho
+    Rho has a *term* for each of the ball's own coordinates. Terms are in order of coordinate, then of ball.
+    """
+
+    owners: Indices  # (terms,) the ball
+    coordinates: Indices  # (terms,)
+    centres: Vector  # (terms,)
+    caps: Vector  # (coordinates,)
     radii: Vector
     edges: Vector  # the width over which the cover falls from 1 to 0
 
@@ -29,24 +34,21 @@ def cover(distance: float, radius: float, edge: float) -> float:
 def _measure(balls: Balls, point: Vector, out: Vector) -> None:
     for ball in range(len(out)):
         out[ball] = 0
-    for j in range(len(point)):
-        centres, caps, value = balls.centres[j], balls.caps[j], point[j]
-        for ball in range(len(out)):
-            out[ball] += min(abs(centres[ball] - value), caps[ball])
+    for term in range(len(balls.owners)):
+        j = np.uint64(balls.coordinates[term])  # unsigned, so that no index is checked for a sign
+        out[np.uint64(balls.owners[term])] += min(abs(balls.centres[term] - point[j]), balls.caps[j])
 
 
 @subroutine
 def _measure_block(balls: Balls, points: Matrix, out: Matrix) -> None:
-    """The same sums for `BLOCK` points, as (balls, points), skipping what is outside a ball's features."""
+    """The same sums for `BLOCK` points, as (balls, points)."""
     along = np.ascontiguousarray(points.T)
-    for ball in range(len(out)):
-        sums = out[ball]
-        sums[:] = 0
-        for j in range(len(along)):
-            centre, cap, values = balls.centres[j, ball], balls.caps[j, ball], along[j]
-            if cap > 0:
-                for row in range(len(sums)):
-                    sums[row] += min(abs(centre - values[row]), cap)
+    out[:] = 0
+    for term in range(len(balls.owners)):
+        j = balls.coordinates[term]
+        sums, centre, cap, values = out[balls.owners[term]], balls.centres[term], balls.caps[j], along[j]
+        for row in range(len(sums)):
+            sums[row] += min(abs(centre - values[row]), cap)
 
 
 @subroutine
@@ -71,10 +73,18 @@ def covers(points: Matrix, balls: Balls) -> Matrix:
 
 @scoring_kernel
 def margins(
-    points: Matrix, centres: Matrix, caps: Matrix, radii: Vector, edges: Vector, votes: Matrix, base: Vector
+    points: Matrix,
+    owners: Indices,
+    coordinates: Indices,
+    centres: Vector,
+    caps: Vector,
+    radii: Vector,
+    edges: Vector,
+    votes: Matrix,
+    base: Vector,
 ) -> Matrix:
     """`base + covers @ votes.T`, summed in one fixed order. `Balls` come unpacked, which calls faster."""
-    balls, covered = Balls(centres, caps, radii, edges), np.empty(len(radii))
+    balls, covered = Balls(owners, coordinates, centres, caps, radii, edges), np.empty(len(radii))
     out = np.empty((len(points), len(base)))
     in_blocks = len(points) // BLOCK * BLOCK
     block = np.empty((len(radii), min(in_blocks, BLOCK)))
@@ -91,9 +101,31 @@ def margins(
 
 
 @scoring_kernel
-def margins_at(distances: Matrix, radii: Vector, edges: Vector, votes: Matrix, base: Vector) -> Matrix:
-    """The same from distances of shape (points, balls), which turn into covers."""
-    out = np.empty((len(distances), len(base)))
-    for row in range(len(distances)):
-        _vote(distances[row], radii, edges, votes, base, out[row])
+def addends(point: Vector, balls: Balls, votes: Matrix, slots: Indices, searched: int) -> Matrix:
+    """Each coordinate's part in the distances of the `searched` balls, and then in each class's margin.
+
+    `slots` numbers the searched balls, and is -1 for an anchor. An anchor has one coordinate, so its vote is
+    a part of the margin already, and a wide table's anchors need no sums of their own.
+    """
+    out = np.zeros((len(point), searched + len(votes)))
+    for term in range(len(balls.owners)):
+        ball, j = balls.owners[term], balls.coordinates[term]
+        distance = min(abs(balls.centres[term] - point[j]), balls.caps[j])
+        if slots[ball] >= 0:
+            out[j, slots[ball]] = distance
+        else:
+            covered = cover(distance, balls.radii[ball], balls.edges[ball])
+            for label in range(len(votes)):
+                out[j, searched + label] += votes[label, ball] * covered
+    return out
+
+
+@scoring_kernel
+def margins_at(sums: Matrix, radii: Vector, edges: Vector, votes: Matrix, base: Vector) -> Matrix:
+    """The margins from sums of `addends`, given the searched balls. Their distances turn into covers."""
+    out, searched = np.empty((len(sums), len(base))), len(radii)
+    for row in range(len(sums)):
+        _vote(sums[row, :searched], radii, edges, votes, base, out[row])
+        for label in range(len(base)):
+            out[row, label] += sums[row, searched + label]
     return out

@@ -1,5 +1,6 @@
 """Fitted own spaces: what is stored, how it answers and how it is told."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ import numpy as np
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.errors import refusal, require
-from stolp_core.methods.own_space.balls import Balls, covers, margins, margins_at
+from stolp_core.methods.own_space.balls import Balls, addends, covers, margins, margins_at
 from stolp_core.methods.own_space.compactness import Step
 from stolp_core.methods.own_space.params import Criterion
 from stolp_core.methods.own_space.search import FIGURES, RADIUS, VALUE, Path
@@ -41,13 +42,14 @@ class OwnSpaces:
     criterion: Criterion
     every_row: bool  # `published`
     caps: Vector  # (coordinates,)
-    sources: Indices  # (coordinates,)
-    points: Matrix  # (objects, coordinates)
-    cells: Matrix  # (objects, columns)
+    owners: Indices  # (terms,) as in `Balls`
+    coordinates: Indices
+    centres: Vector
     labels: Indices
     rows: Indices  # the place in the user's table, from 0
-    starts: Indices  # (objects + 1,) where each object's search begins in `columns` and `steps`
+    starts: Indices  # (objects + 1,) where each object's search begins in `columns`, `cells` and `steps`
     columns: Indices
+    cells: Vector
     steps: Matrix
     sizes: Indices
     radii: Vector
@@ -62,17 +64,21 @@ class OwnSpaces:
     ) -> "OwnSpaces":
         """These balls, with no votes yet."""
         rows, paths, radii, edges, anchors = zip(*spaces, strict=True)
+        places, lengths = np.array(rows), [len(path.columns) for path in paths]
+        columns = np.concatenate([path.columns for path in paths])
+        owners, coordinates = _terms(spaces, sample.sources)
         return cls(
             criterion=criterion,
             every_row=every_row,
             caps=sample.caps,
-            sources=sample.sources,
-            points=sample.points[list(rows)],
-            cells=sample.cells[list(rows)],
-            labels=sample.labels[list(rows)],
-            rows=sample.rows[list(rows)],
-            starts=np.cumsum([0, *(len(path.columns) for path in paths)]),
-            columns=np.concatenate([path.columns for path in paths]),
+            owners=owners,
+            coordinates=coordinates,
+            centres=sample.points[places[owners], coordinates],
+            labels=sample.labels[places],
+            rows=sample.rows[places],
+            starts=np.cumsum([0, *lengths]),
+            columns=columns,
+            cells=sample.cells[np.repeat(places, lengths), columns],
             steps=np.concatenate([path.steps for path in paths]),
             sizes=np.array([path.size for path in paths]),
             radii=np.array(radii),
@@ -83,30 +89,26 @@ class OwnSpaces:
         )
 
     @cached_property
-    def _own(self) -> np.ndarray[tuple[int, int], np.dtype[np.bool_]]:
-        """Which columns are each object's own: (objects, columns)."""
-        owners = np.repeat(np.arange(len(self.rows)), np.diff(self.starts))
-        kept = np.arange(len(owners)) - self.starts[owners] < self.sizes[owners]
-        own = np.zeros(self.cells.shape, np.bool_)
-        own[owners[kept], self.columns[kept]] = True
-        return own
+    def balls(self) -> Balls:
+        return Balls(self.owners, self.coordinates, self.centres, self.caps, self.radii, self.edges)
 
     @cached_property
-    def balls(self) -> Balls:
-        along = np.arange(len(self.caps))[:, None] == self.anchors
-        used = np.where(self.anchors == NO_ANCHOR, self._own.T[self.sources], along)
-        caps = np.ascontiguousarray(np.where(used, self.caps[:, None], 0.0))
-        return Balls(np.ascontiguousarray(self.points.T), caps, self.radii, self.edges)
+    def _searched(self) -> tuple[Indices, Vector, Vector, Matrix]:
+        """Each ball's number among those that are no anchors, or -1; then their radii, edges and votes."""
+        kept = self.anchors == NO_ANCHOR
+        votes = np.ascontiguousarray(self.votes[:, kept])
+        return np.where(kept, kept.cumsum() - 1, -1), self.radii[kept], self.edges[kept], votes
 
     def judge(self, points: Matrix) -> Verdict:
         return Verdict(margins(points, *self.balls, self.votes, self.intercepts))
 
     def addends(self, point: Vector) -> Matrix:
-        """To the distance from each ball's centre."""
-        return np.minimum(np.abs(self.balls.centres - point[:, None]), self.balls.caps)
+        """To the distance from each searched ball's centre, and to the anchors' votes for each class."""
+        slots, radii, *_ = self._searched
+        return addends(point, self.balls, self.votes, slots, len(radii))
 
     def margins(self, sums: Matrix) -> Matrix:
-        return margins_at(sums, self.radii, self.edges, self.votes, self.intercepts)
+        return margins_at(sums, *self._searched[1:], self.intercepts)
 
     @cached_property
     def _sway(self) -> Vector:
@@ -177,13 +179,17 @@ class OwnSpaces:
 
     def tell(self, place: int, legend: Legend) -> Json:
         """One object, as the structure lists it."""
-        cells, last = self.cells[place].tolist(), self.steps[self.starts[place] + self.sizes[place] - 1]
+        first, end = self.starts[place], self.starts[place] + self.sizes[place]
+        cells, last = (
+            zip(self._features[place], self.cells[first:end].tolist(), strict=True),
+            self.steps[end - 1],
+        )
         told = {
             "row": int(self.rows[place]) + 1,
             **self._outline(place, legend),
             "value": float(last[VALUE]),
             "radius": float(last[RADIUS]),
-            "values": {legend.feature(own): legend.value(own, cells[own]) for own in self._features[place]},
+            "values": {legend.feature(own): legend.value(own, cell) for own, cell in cells},
         }
         if not self.every_row:
             anchor = bool(self.anchors[place] != NO_ANCHOR)
@@ -211,14 +217,16 @@ class OwnSpaces:
     def _recurring(self, label: int, legend: Legend) -> Json:
         """The features of one class's own spaces, commonest first. Anchors were not searched for."""
         members: Mask = (self.labels == label) & (self.anchors == NO_ANCHOR)
-        uses, count = self._own[members].sum(axis=0).tolist(), int(members.sum())
+        uses = Counter(
+            column for place in np.flatnonzero(members).tolist() for column in self._features[place]
+        )
+        count = int(members.sum())
         return {
             "class": legend.label(label),
             "objects": count,
             "features": [
                 {"feature": legend.feature(column), "objects": uses[column], "share": uses[column] / count}
-                for column in sorted(range(len(uses)), key=lambda column: -uses[column])
-                if uses[column]
+                for column in sorted(uses, key=lambda column: (-uses[column], column))
             ],
         }
 
@@ -226,9 +234,10 @@ class OwnSpaces:
         count, lengths = len(self.rows), np.diff(self.starts)
         per_object = (self.labels, lengths, self.sizes, self.radii, self.edges, self.anchors)
         require(count and all(len(part) == count for part in per_object), "objects")
-        require(self.points.shape == (count, coordinates) and self.cells.shape == (count, columns), "objects")
-        require(len(self.caps) == len(self.sources) == coordinates and (self.caps >= 0).all(), "coordinates")
-        require(_within(self.sources, 0, columns) and _within(self.columns, 0, columns), "features")
+        require(len(self.owners) == len(self.coordinates) == len(self.centres), "terms")
+        require(_within(self.owners, 0, count) and _within(self.coordinates, 0, coordinates), "terms")
+        require(len(self.caps) == coordinates and (self.caps >= 0).all(), "coordinates")
+        require(len(self.cells) == len(self.columns) and _within(self.columns, 0, columns), "features")
         require(_within(self.anchors, NO_ANCHOR, coordinates) and _within(self.labels, 0, classes), "objects")
         require(
             self.steps.shape == (len(self.columns), FIGURES) and _within(lengths, 1, columns + 1), "steps"
@@ -237,9 +246,22 @@ class OwnSpaces:
         require(((self.sizes > 0) & (self.sizes <= lengths)).all(), "steps")
         require(self.votes.shape == (classes, count) and len(self.intercepts) == classes, "votes")
         require(self.criterion in get_args(Criterion) and (self.edges > 0).all(), "balls")
-        numbers = (self.points, self.steps, self.radii, self.edges)
+        numbers = (self.centres, self.steps, self.radii, self.edges)
         require(all(np.isfinite(part).all() for part in numbers), "numbers")
         require(all((np.abs(part) < 1e100).all() for part in (self.votes, self.intercepts)), "votes")
+
+
+def _terms(spaces: Sequence[Space], sources: Indices) -> tuple[Indices, Indices]:
+    """The ball and the coordinate of each term. A column's coordinates are neighbours in `sources`."""
+    firsts = np.searchsorted(sources, np.arange(sources[-1] + 2)).tolist()
+    pairs = sorted(
+        (coordinate, ball)
+        for ball, (_, path, _, _, anchor) in enumerate(spaces)
+        for column in path.columns[: path.size].tolist()
+        for coordinate in (range(firsts[column], firsts[column + 1]) if anchor == NO_ANCHOR else [anchor])
+    )
+    coordinates, owners = np.array(pairs, np.int64).T.copy()
+    return owners, coordinates
 
 
 def _within(indices: Indices, low: int, end: int) -> bool:
