@@ -2,6 +2,14 @@ import os
 import subprocess
 import sys
 
+import numpy as np
+
+from stolp_core import artifact, kernels
+from stolp_core.credit.policy import Policy
+from stolp_core.credit.reasons import explain
+from stolp_core.methods import METHODS
+from tests.core.tables import fit, loans
+
 HELPER = """
 from stolp_core.kernels import subroutine
 
@@ -20,6 +28,21 @@ def shifted(value: int) -> int:
 kernels.load(kernels.SCORING)
 print(shifted(1), sum(shifted.stats.cache_hits.values()))
 """
+SCORER = """
+import sys
+from pathlib import Path
+import numpy as np
+from stolp_core import artifact, kernels
+from stolp_core.credit.policy import Policy
+from stolp_core.credit.reasons import explain
+
+kernels.load(kernels.SCORING)
+for path in sys.argv[1:]:
+    model, _ = artifact.load(Path(path).read_bytes())
+    cells = np.zeros((1, len(model.columns)))
+    print(model.predict(cells).probability.item(), explain(model, cells, Policy()))
+print({"numba.np.linalg", "scipy.linalg"} & set(sys.modules))
+"""
 
 
 def test_a_cached_kernel_is_reused_until_a_helper_in_another_file_changes(tmp_path):
@@ -32,3 +55,17 @@ def test_a_cached_kernel_is_reused_until_a_helper_in_another_file_changes(tmp_pa
             subprocess.check_output([sys.executable, tmp_path / "caller.py"], env=environment).split()
         )
     assert printed == [[b"2", b"0"], [b"2", b"1"], [b"6", b"0"]]
+
+
+def test_cached_scoring_kernels_answer_alike_without_the_compiler(tmp_path):
+    kernels.load(kernels.SCORING)
+    expected = []
+    for method in METHODS:
+        model = fit(loans(), method)
+        (tmp_path / method).write_bytes(artifact.dump(model, {}))
+        cells = np.zeros((1, len(model.columns)))
+        expected.append(f"{model.predict(cells).probability.item()} {explain(model, cells, Policy())}")
+    printed = subprocess.check_output([sys.executable, "-c", SCORER, *METHODS], cwd=tmp_path, text=True)
+    *answers, compiler_modules = printed.splitlines()
+    assert answers == expected
+    assert compiler_modules == "set()"

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from tests.service.running import LOANS, ROLES, Command, Server, free_port, has_ended, serving, until
@@ -56,6 +57,34 @@ def test_no_process_outlives_the_server(tmp_path, how):
         server.stop(how)
         until(lambda: all(map(has_ended, family)))
         assert "Traceback" not in server.output()
+
+
+def test_a_server_stops_while_it_compiles(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "kernels"))
+    with Server(tmp_path) as server:
+        until(lambda: any(tmp_path.glob("kernels/*/*.nbc")))
+        assert server.stop() == 0
+        assert "Traceback" not in server.output()
+
+
+def test_the_supervisor_has_no_database_connection_for_its_children_to_inherit(tmp_path, database_url):
+    with serving(tmp_path, "--no-worker", database_url=database_url) as server:
+        supervisor = psutil.Process(server.process.pid)
+        assert [file for file in supervisor.open_files() if "stolp.db" in file.path] == []
+        assert supervisor.net_connections() == []
+
+
+def test_a_server_loads_no_library_that_scoring_does_not_need_and_can_import_it_later():
+    script = """
+import sys
+from stolp_service import loading
+with loading.for_good():
+    import stolp_service.server, stolp_service.web, stolp_service.jobs.worker
+print(*sys.modules)
+import rich
+"""
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"rich", "gevent", "httpx", "polars", "plotly", "scipy.linalg", "alembic"} & set(modules)
 
 
 def failure(folder, **settings):
