@@ -1,5 +1,7 @@
 """A model's policy: cut-offs, the points scale and the reasons' wording. Each change gets a new number."""
 
+from dataclasses import asdict
+
 import msgspec
 from sqlalchemy import Connection, select
 from sqlalchemy.orm import Session
@@ -32,7 +34,7 @@ def get(database: Database, name: str) -> StoredPolicy:
     with database.read() as session:
         registry.find_model(session, name)
         found = session.scalar(registry.policy_history(name).limit(1))
-    return found or StoredPolicy(model=name, rules=msgspec.to_builtins(Policy()))
+    return found or StoredPolicy(model=name, rules=asdict(Policy()))
 
 
 def list_policies(database: Database, name: str, limit: int, offset: int) -> Listing[StoredPolicy]:
@@ -58,7 +60,7 @@ def put(database: Database, name: str, policy: Policy, author: Author) -> Stored
         stored = StoredPolicy(
             model=name,
             number=(number or 0) + 1,
-            rules=msgspec.to_builtins(policy),
+            rules=asdict(policy),
             author=author.name,
             author_key_id=author.key_id,
         )

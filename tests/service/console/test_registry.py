@@ -91,6 +91,13 @@ def test_side_by_side_marks_what_differs(page, model):
     expect(page.get_by_role("row", name="target defaulted defaulted")).to_be_visible()
 
 
+@pytest.mark.parametrize("policy", [{"approve_at": 560}, {"reasons": {"age": {"code": "A"}}}])
+def test_the_overview_shows_the_defaults_of_what_a_policy_leaves_out(page, server, model, policy):
+    server.http.put(f"/v1/models/{model}/policy", json=policy).raise_for_status()
+    page.goto(f"/admin/models/{model}")
+    expect(page.get_by_text("600 points are odds of 50 to 1")).to_be_visible()
+
+
 def test_new_cut_offs_keep_the_rest_of_the_policy(page, server, model):
     server.http.put(f"/v1/models/{model}/policy", json={"reasons": {"age": {"code": "A"}}}).raise_for_status()
     page.goto(f"/admin/models/{model}/cut-offs")
