@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, time
+from itertools import filterfalse
 from typing import Literal
 
 Order = Literal["day first", "month first"]
@@ -24,6 +26,7 @@ _SPELLINGS = [
         rf"{_NAME} {_DAY},? {_YEAR}",
     )
 ]
+_is_iso = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d)?", re.ASCII).fullmatch
 _ADVICE = "Write dates as year-month-day, such as 2024-01-31."
 
 
@@ -39,7 +42,7 @@ def is_spelled_as_date(text: str) -> bool:
 def evident_order(texts: Iterable[str]) -> Order | None:
     """The order that dates such as 31/01/2024 prove, unless others contradict it."""
     orders: set[Order] = set()
-    for parts in filter(None, map(_parts, texts)):
+    for parts in filter(None, map(_parts, filterfalse(_is_iso, texts))):
         if int(parts.get("left", 0)) > 12:
             orders.add("day first")
         if int(parts.get("right", 0)) > 12:
@@ -49,6 +52,9 @@ def evident_order(texts: Iterable[str]) -> Order | None:
 
 def to_iso(text: str, order: Order | None = None) -> str:
     """The date, with its time unless that is midnight, in UTC if it has a zone. `ValueError` says why not."""
+    if _is_iso(text):  # timestamps come by the million, each distinct
+        with suppress(ValueError):
+            return datetime.fromisoformat(text).isoformat().removesuffix("T00:00:00")
     parts = _parts(text)
     if parts is None:
         raise ValueError(f"Expected a date. {_ADVICE}")

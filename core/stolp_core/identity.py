@@ -35,14 +35,15 @@ class Identity:
         if isinstance(series, Numbers):
             numbers = [None if math.isnan(value) else plain(value) for value in series.values.tolist()]
             return [*numbers] if self.numeric else [to_text(number) or None for number in numbers]
-        levels = [*map(self._from_text, series.levels), None]
+        levels = [*(map(_as_number, series.levels) if self.numeric else series.levels), None]
         return [levels[code] for code in series.codes.tolist()]
 
     def _find(self, record: Mapping[str, object]) -> object:
         return Lookup((tidy(key), value) for key, value in record.items()).get(self.name)
 
-    def _from_text(self, text: str) -> Cell:
-        with suppress(ValueError):
-            if self.numeric and str(number := int(text)) == text:
-                return number
-        return text
+
+def _as_number(text: str) -> Cell:
+    with suppress(ValueError):
+        if str(number := int(text)) == text:
+            return number
+    return text

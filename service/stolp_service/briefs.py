@@ -22,7 +22,8 @@ class _Column(TypedDict):
     type: str
 
 
-_parts = msgspec.json.Decoder(dict[str, msgspec.Raw] | None).decode
+_parts = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_report = msgspec.json.Decoder(dict[str, msgspec.Raw] | None).decode
 
 
 def fetch(session: Session, query: Select[Version]) -> list[Version]:
@@ -41,7 +42,7 @@ def fetch(session: Session, query: Select[Version]) -> list[Version]:
 
 def _figures(metrics: msgspec.Raw) -> Json | None:
     """Those that are no list, object or null."""
-    parts = _parts(metrics)
+    parts = _report(metrics)
     return parts and {
         name: msgspec.json.decode(part) for name, part in parts.items() if memoryview(part)[0] not in b"[{n"
     }

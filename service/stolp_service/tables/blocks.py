@@ -52,6 +52,7 @@ class Head:
 def split(table: Table, block_bytes: int) -> tuple[bytes, Iterator[bytes]]:
     """The head, and the blocks, each made when it is asked for."""
     headings, columns = {}, []
+    cells: Cells
     for name, series in table.series.items():
         if isinstance(series, Numbers):
             headings[name], cells = Heading(quoted=series.quoted), series.values

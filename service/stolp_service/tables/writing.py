@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from stolp_core.cells import NUMBER, Cell, to_text
 
@@ -21,7 +22,8 @@ def write_csv(columns: Mapping[str, Sequence[Cell]]) -> bytes:
 
 def _written(cells: Sequence[Cell]) -> Sequence[Cell]:
     """The writer itself spells integers and fractions as `to_text` does, and faster."""
-    if set(map(type, cells)) == {int}:
+    types = set(map(type, cells))
+    if types == {int} or (types == {str} and not any(map(_is_formula, cast(set[str], set(cells))))):
         return cells
     return [cell if type(cell) is float and cell % 1 > 0 else _text(cell) for cell in cells]
 
