@@ -12,9 +12,24 @@ BLOCK = 65_536  # rows copied at once, so that a large sample is never held a th
 NOISE = 1e-12  # a spread this small beside the coordinate's size is round-off
 
 
+class Basis(NamedTuple):
+    """Turns a plane of a design into one of the sample. As a matrix, it has the square of the width."""
+
+    coordinates: int  # of the sample
+    kept: Indices  # those that the design has, after its column of ones
+    factors: Vector  # (kept,) what they were multiplied by
+    shifts: Vector  # (width,) each column's part in the intercept
+
+    def times(self, planes: Matrix) -> Matrix:
+        """Planes of shape (width, count) in the sample's terms: (1 + coordinates, count)."""
+        turned = np.zeros((1 + self.coordinates, planes.shape[1]))
+        turned[0], turned[1 + self.kept] = self.shifts @ planes, self.factors[:, None] * planes[1:]
+        return turned
+
+
 class Design(NamedTuple):
     matrix: Matrix  # (rows, width) a column of ones, then the coordinates
-    basis: Matrix  # (1 + coordinates, width) turns a plane of the matrix into one of the sample
+    basis: Basis
     prior: Vector  # (width,) the log-odds known beforehand, up to a constant
 
 
@@ -43,10 +58,7 @@ def design_for(sample: Sample, order: Indices, additive: Vector | None) -> Desig
         prior[1:] = additive[kept] * spreads
     factors = np.divide(1.0, spreads, out=np.zeros(len(kept)), where=varies & (spreads > 0))
     points *= factors
-    basis = np.zeros((1 + len(used), 1 + len(kept)))
-    basis[0] = np.append(1.0, -means * factors)
-    basis[1 + kept, 1 + np.arange(len(kept))] = factors
-    return Design(matrix, basis, prior)
+    return Design(matrix, Basis(len(used), kept, factors, np.append(1.0, -means * factors)), prior)
 
 
 def sides(sample: Sample, subject: int) -> tuple[Mask, Vector]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.kernels import fitting_kernel
+from stolp_core.methods.trees.design import Basis
 from stolp_core.methods.trees.nodes import Kind
 from stolp_core.methods.trees.traversal import taken
 
@@ -91,13 +92,13 @@ class _Bud(NamedTuple):
 
 
 class Growth:
-    """One tree. `basis`, shape (1 + coordinates, width), turns a plane of the design into the sample's.
+    """One tree.
 
     `prior` stands in for the root's parent. The group's rows must be in random order: a large node's
     dividing plane is placed by its first rows.
     """
 
-    def __init__(self, group: Group, basis: Matrix, prior: Vector, recipe: Recipe, manner: Manner) -> None:
+    def __init__(self, group: Group, basis: Basis, prior: Vector, recipe: Recipe, manner: Manner) -> None:
         self._recipe, self._manner = recipe, manner
         rows = len(group.design)
         self._least_share = min(max(LEAST_SHARE, 0.5 * rows / HARD_ROWS), 0.5)
@@ -157,18 +158,18 @@ def _root(group: Group, prior: Vector, recipe: Recipe, stiffness: float | None) 
     return recipe.score(group, prior, stiffness)
 
 
-def _narrowed(group: Group, basis: Matrix, root: Vector) -> tuple[Group, Matrix, Vector]:
-    """The design for the branches, its basis, and the root's plane in it.
+def _narrowed(group: Group, basis: Basis, root: Vector) -> tuple[Group, Matrix, Vector]:
+    """The design for the branches, its basis as a matrix, and the root's plane in it.
 
     Of a wide design they keep the coordinates that weigh most in the root's score, and that score itself.
     """
     if len(root) - 1 <= BRANCH_COORDINATES:
-        return group, basis, root
+        return group, basis.times(np.eye(len(root))), root
     effects = np.abs(root[1:]) * group.design[:DIVIDING_ROWS, 1:].std(axis=0)
     kept = np.append(0, 1 + np.sort(np.argsort(-effects, kind="stable")[:BRANCH_COORDINATES]))
     design = np.ascontiguousarray(np.column_stack([group.design[:, kept], group.design @ root]))
-    basis = np.column_stack([basis[:, kept], basis @ root])
-    return group._replace(design=design), basis, np.append(np.zeros(len(kept)), 1.0)
+    planes = np.column_stack([np.arange(len(root))[:, None] == kept, root])
+    return group._replace(design=design), basis.times(planes), np.append(np.zeros(len(kept)), 1.0)
 
 
 @fitting_kernel
