@@ -31,6 +31,7 @@ from stolp_service.schema import Decision, Json, Version
 
 MAX_ROWS = 500_000
 MAX_LOGGED_ROWS = 100_000
+BATCH_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -118,18 +119,38 @@ def _from_log(
     database: Database, models: ModelCache, name: str, rivals: Sequence[Model], contest: Contest
 ) -> _Sample:
     """Each applicant once, as last seen. A row that either version cannot read is skipped."""
+    applicants, by_version, skipped = _encoded(_logged(database, models, name, contest), rivals)
+    target, labels = rivals[0].target, None
+    if target.positive is not None:
+        known = outcomes.known(database, name, target, [key for key in applicants if key is not None])
+        places = {True: target.positive, False: 1 - target.positive}
+        labels = np.array([places[known[key]] if key in known else UNLABELLED for key in applicants])
+    return _Sample(by_version, labels, None, {"dataset": None, "skipped": skipped})
+
+
+def _encoded(
+    logged: Iterator[tuple[int | None, Json]], rivals: Sequence[Model]
+) -> tuple[list[int | None], list[Matrix], int]:
+    """The keys of the rows that all versions can read, each version's cells, and the number of others."""
     applicants: list[int | None] = []
     cells: list[list[Matrix]] = []
     skipped, unread = 0, ""
-    for applicant, record in _logged(database, models, name, contest):
-        if unread and any(None in model.columns.keys_in(record) for model in rivals):
-            skipped += 1  # without wording the same refusal for every row
+    while batch := list(islice(logged, BATCH_ROWS)):
+        keys, records = zip(*batch, strict=True)
+        read = [rows for model in rivals if model.reader and (rows := model.reader.of_records(records))]
+        if len(read) == len(rivals):
+            cells.append([rows.cells for rows in read])
+            applicants += keys
             continue
-        try:
-            cells.append([model.columns.encode_records([record]) for model in rivals])
-            applicants.append(applicant)
-        except InputError as error:
-            skipped, unread = skipped + 1, ", ".join(fault.field or "" for fault in error.faults)
+        for applicant, record in batch:
+            if unread and any(None in model.columns.keys_in(record) for model in rivals):
+                skipped += 1  # without wording the same refusal for every row
+                continue
+            try:
+                cells.append([model.columns.encode_records([record]) for model in rivals])
+                applicants.append(applicant)
+            except InputError as error:
+                skipped, unread = skipped + 1, ", ".join(fault.field or "" for fault in error.faults)
     if skipped and not cells:
         raise Conflict(
             f"The log holds only the columns of the version that answered, and has no usable {unread}. "
@@ -137,13 +158,7 @@ def _from_log(
         )
     if not cells:
         raise Conflict("No decisions are logged for this model in this span. Compare on a data set.")
-    target, labels = rivals[0].target, None
-    if target.positive is not None:
-        known = outcomes.known(database, name, target, [key for key in applicants if key is not None])
-        places = {True: target.positive, False: 1 - target.positive}
-        labels = np.array([places[known[key]] if key in known else UNLABELLED for key in applicants])
-    by_version = [np.concatenate(own) for own in zip(*cells, strict=True)]
-    return _Sample(by_version, labels, None, {"dataset": None, "skipped": skipped})
+    return applicants, [np.concatenate(own) for own in zip(*cells, strict=True)], skipped
 
 
 def _logged(
