@@ -55,6 +55,9 @@ def test_one_blob_has_no_clear_structure_and_no_new_class():
     fitted = PILLARS.fit(sample_of(blobs(1, rows=300)[0], [0, 1] + [-1] * 298), ROBUST, None, 0)
     assert "no clear structure" in fitted.warnings()[0]
     assert not fitted.new_class.any()
+    by_own_rule = PillarsParams(stop="compactness")
+    partly = sample_of(blobs(1, rows=300)[0], [0, 1] * 30 + [-1] * 240)
+    assert "no clear structure" in PILLARS.fit(partly, by_own_rule, {}, 0).warnings()[0]
     (note,) = PILLARS.fit(sample_of(blobs(1, rows=300)[0]), ROBUST, None, 0).warnings()
     assert note.endswith("one cluster.")
 

@@ -57,10 +57,8 @@ def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: in
     if setting and voting:
         rule = rule._replace(nearness=float(setting["nearness"]))
     rows, labels = chosen(growth)
-    chunks = in_chunks(lambda chunk: rule.answer(sample.points[chunk]).nearest, len(sample.labels), len(rows))
-    nearest = np.concatenate(list(chunks))
-    members, new_class = _clusters(sample, rule, nearest, many=growth.stop == "held_out")
-    shapeless = setting is None and _shapeless(sample, params, growth, nearest)
+    members, new_class = _clusters(sample, rule, many=growth.stop == "held_out")
+    shapeless = _shapeless(source, params, growth, rule)
     rival = min(float(objects.virtual_rival) * objects.frame.unit, sys.float_info.max)
     return Pillars(
         **objects.frame._asdict(),
@@ -83,13 +81,18 @@ def fit(sample: Sample, params: PillarsParams, setting: Setting | None, seed: in
     )
 
 
-def _clusters(sample: Sample, rule: Scorer, nearest: Indices, *, many: bool) -> tuple[Indices, Mask]:
+def _nearest(points: Matrix, rule: Scorer) -> Indices:
+    chunks = in_chunks(lambda chunk: rule.answer(points[chunk]).nearest, len(points), rule.pillars.size)
+    return np.concatenate(list(chunks))
+
+
+def _clusters(sample: Sample, rule: Scorer, *, many: bool) -> tuple[Indices, Mask]:
     """Each pillar's number of rows, and whether its cluster is a candidate new class.
 
     The `many` clusters of a ranking model are too small to tell by. Such a pillar is new if more unlabelled
     rows lie nearer to it than any labelled one than chance would allow.
     """
-    count, known = rule.pillars.size, sample.labels != UNLABELLED
+    count, nearest, known = rule.pillars.size, _nearest(sample.points, rule), sample.labels != UNLABELLED
     members = np.bincount(nearest, minlength=count)
     new_class = (np.bincount(nearest[known], minlength=count) == 0) & (members > 0) & known.any()
     if many and new_class.any():
@@ -114,15 +117,15 @@ def _nearer_than_labels(labelled: Matrix, unlabelled: Matrix, rule: Scorer) -> I
     return sum(nearer, np.zeros(count, np.int64))
 
 
-def _shapeless(sample: Sample, params: PillarsParams, growth: Growth, nearest: Indices) -> bool:
+def _shapeless(sample: Sample, params: PillarsParams, growth: Growth, rule: Scorer) -> bool:
     """Whether `robust` doubts the clusters. G cannot choose one cluster, so its height or gaps must tell."""
     clustering = UNLABELLED in sample.labels and params.stop in (None, "compactness")
-    if params.variant == "published" or params.clusters or not clustering:
+    if params.variant == "published" or params.clusters or growth.stop == "held_out" or not clustering:
         return False
-    if growth.size == 1 or 2 * growth.size > len(nearest):  # each pillar scores 1 on itself, so G is high
+    if growth.size == 1 or 2 * growth.size > len(sample.labels):  # each pillar scores 1 on itself
         return True
     compact = growth.steps[growth.size - 1].compactness >= CLEAR_STRUCTURE
-    return not compact and not are_parted(sample, chosen(growth)[0], nearest)
+    return not compact and not are_parted(sample, chosen(growth)[0], _nearest(sample.points, rule))
 
 
 def _notes(sample: Sample, params: PillarsParams, growth: Growth, shapeless: bool) -> Iterator[str]:
