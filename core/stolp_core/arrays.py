@@ -10,6 +10,7 @@ Vector32 = np.ndarray[tuple[int], np.dtype[np.float32]]
 Matrix32 = np.ndarray[tuple[int, int], np.dtype[np.float32]]
 Indices = np.ndarray[tuple[int], np.dtype[np.int64]]
 IndexMatrix = np.ndarray[tuple[int, int], np.dtype[np.int64]]
+Bytes = np.ndarray[tuple[int], np.dtype[np.uint8]]
 Mask = np.ndarray[tuple[int], np.dtype[np.bool_]]
 
 

@@ -137,10 +137,11 @@ class Columns:
     def warnings(self, cells: Matrix) -> dict[int, list[str]]:
         """What to tell the caller about each row that needs it, by row from 0."""
         found: dict[int, list[str]] = {}
-        for row, place in zip(*np.nonzero((cells == UNSEEN) & self._categorical), strict=True):
-            found.setdefault(int(row), []).append(
-                f"{self.all[place].name}: a category not seen in training, scored as neutral."
-            )
+        if (unseen := cells == UNSEEN).any():
+            for row, place in np.argwhere(unseen & self._categorical).tolist():
+                found.setdefault(row, []).append(
+                    f"{self.all[place].name}: a category not seen in training, scored as neutral."
+                )
         return found
 
     def values(self, cells: Vector) -> dict[str, Cell]:

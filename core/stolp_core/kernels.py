@@ -38,10 +38,16 @@ class _ScoringCache(FunctionCache):  # type: ignore[misc]
         return self._load_overload(sig, target_context)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine(function: Function, **options: bool) -> Function:
     """Compile a function that only kernels call."""
     function.__qualname__ += "_" + _fingerprint(function)
-    return cast(Function, numba.njit(nogil=True, error_model="numpy", no_cpython_wrapper=True)(function))
+    compiler = numba.njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, **options)
+    return cast(Function, compiler(function))
+
+
+def inlined(function: Function) -> Function:
+    """A subroutine that costs less than a call to it would."""
+    return subroutine(function, forceinline=True)
 
 
 def fitting_kernel(function: Function) -> Function:

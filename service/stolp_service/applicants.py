@@ -1,6 +1,7 @@
 """The rows of a request to score: as a version's cells, and as they were sent."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from stolp_core.cells import Cell, plain
 from stolp_core.model import Model
@@ -22,14 +23,14 @@ def _of_records(model: Model, records: list[dict[str, object]]) -> Applicants:
     if model.reader and (rows := model.reader.of_records(records)):
         return rows._replace(ids=model.ids_of_records(records))
     cells = model.columns.encode_records(records)
-    values = [[record[key or ""] for key in model.columns.keys_in(record)] for record in records]
+    values = [record[key or ""] for record in records for key in model.columns.keys_in(record)]
     return Applicants(cells, model.ids_of_records(records), values)
 
 
 def _of_table(model: Model, table: Table) -> Applicants:
     cells = model.columns.encode_table(table)
     columns = (_values(table.series[key or ""]) for key in model.columns.keys_in(table.series))
-    return Applicants(cells, model.ids_of_table(table), list(zip(*columns, strict=True)))
+    return Applicants(cells, model.ids_of_table(table), [*chain.from_iterable(zip(*columns, strict=True))])
 
 
 def _values(series: Series) -> Sequence[Cell]:

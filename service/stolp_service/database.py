@@ -20,9 +20,14 @@ from stolp_service.errors import Conflict, Unavailable
 Item = TypeVar("Item")
 
 SQLITE_WAIT_SECONDS = 30
+MOMENT_SECONDS = 0.005  # enough for another worker's commit
 MAX_REBUILT_BYTES = 256 * 2**20  # writers wait while a file is rebuilt
 ROWS_PER_INSERT = 64
 _MIGRATION_LOCK = 0x53746F6C70  # any number that other users of the server are unlikely to lock
+
+
+class Busy(Exception):
+    """What was asked for at once would take waiting. Nothing has been done."""
 
 
 class Database:
@@ -59,11 +64,16 @@ class Database:
             yield session
 
     @contextmanager
-    def write_rows(self) -> Iterator[Connection]:
-        """The same without the ORM, which costs more than a small commit."""
+    def write_rows(self, at_once: bool = False) -> Iterator[Connection]:
+        """The same without the ORM, which costs more than a small commit.
+
+        With `at_once` it raises `Busy` rather than wait for a network, or more than a moment for the lock.
+        """
+        if at_once and not self.is_sqlite:
+            raise Busy
         with self.engine.begin() as connection:
             if self.is_sqlite:
-                _begin(connection)
+                _begin(connection, at_once)
             yield connection
 
     def glance(self, query: str) -> Any:
@@ -170,7 +180,7 @@ def is_migrated(database: Database) -> bool:
         return bool(connection.scalar(text("SELECT version_num FROM alembic_version")) == HEAD)
 
 
-def _begin(connection: Connection) -> None:
+def _begin(connection: Connection, at_once: bool = False) -> None:
     """Take SQLite's one write lock now: a transaction that began by reading would fail on meeting a writer.
 
     SQLite's own waiting sleeps for up to 100 ms at a time, and so starves behind commits of less than one.
@@ -184,9 +194,10 @@ def _begin(connection: Connection) -> None:
             return
         except sqlite3.Error as error:
             waited = time.monotonic() - started
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > SQLITE_WAIT_SECONDS:
+            limit = MOMENT_SECONDS if at_once else SQLITE_WAIT_SECONDS
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > limit:
                 driver.execute(patience)
-                raise OperationalError("BEGIN IMMEDIATE", None, error) from error
+                raise Busy if at_once else OperationalError("BEGIN IMMEDIATE", None, error) from error
             time.sleep(min(0.0001 + waited / 20, 0.01))
 
 

@@ -147,11 +147,14 @@ class Scorer:
                 results.update(dict.fromkeys(group, error))
         return [results[place] for place in range(len(requests))]
 
-    def commit(self, drafts: Sequence[Draft | Outcome]) -> list[Outcome]:
-        """The second step: write the log, in one transaction for any number of calls of `draft`."""
+    def commit(self, drafts: Sequence[Draft | Outcome], *, at_once: bool = False) -> list[Outcome]:
+        """The second step: write the log, in one transaction for any number of calls of `draft`.
+
+        With `at_once`, it raises `Busy` rather than wait.
+        """
         additions = [(one.entry, one.applicant_keys) for one in drafts if isinstance(one, Draft)]
         try:
-            earlier = storage.append(self._database, additions) if additions else {}
+            earlier = storage.append(self._database, additions, at_once) if additions else {}
         except SQLAlchemyError as error:
             # Only the kind is logged: a driver's message about a row may quote it.
             log.error("decision log unwritable", cause=type(getattr(error, "orig", error)).__name__)
@@ -217,7 +220,7 @@ class Scorer:
             rows=len(rows.cells),
             idempotency=_idempotency(request, caller) if keyed else None,
             fingerprint=_fingerprint(request) if keyed else None,
-            inputs=msgspec.json.encode(rows.values) if self.logged else b"",
+            inputs=msgspec.json.encode(rows.values_by_row()) if self.logged else b"",
             answers=predictions,
         )
 

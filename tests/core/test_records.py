@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stolp_core.columns import Column, Columns
-from stolp_core.records import MANY_ROWS, RecordReader
+from stolp_core.records import RecordReader
 
 COLUMNS = Columns(
     (
@@ -34,7 +34,7 @@ USUAL = st.fixed_dictionaries(
 )
 ANYTHING = NUMBERS | TEXTS | st.sampled_from([None, True, False, 10**18 + 1, 1e19, "1:2", [1], {"a": 1}])
 CHANGES = st.dictionaries(st.sampled_from([*PLAIN, "INCOME", "other"]), ANYTHING, max_size=2)
-COPIES = st.sampled_from([1, MANY_ROWS])
+COPIES = st.sampled_from([1, 100])
 
 
 def body(records):
@@ -44,7 +44,7 @@ def body(records):
 def check(rows, records):
     np.testing.assert_array_equal(rows.cells, COLUMNS.encode_records(records), strict=True)
     sent = [[record[column.name] for column in COLUMNS.all] for record in records]
-    assert json.dumps(rows.values) == json.dumps(sent)
+    assert json.dumps(rows.values_by_row()) == json.dumps(sent)
 
 
 @settings(derandomize=True, deadline=None)
@@ -54,7 +54,7 @@ def test_usual_records_are_read_quickly_into_the_same_cells(records, copies):
     check(rows := READER.of_json(body(records)), records)
     assert json.dumps(rows.ids) == json.dumps([record["id"] for record in records])
     check(READER.of_records([record | {"other": 1} for record in records]), records)
-    check(READER.of_values(json.loads(json.dumps(rows.values))), records)
+    check(READER.of_values([json.dumps(rows.values_by_row()).encode()]), records)
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
@@ -62,7 +62,8 @@ def test_usual_records_are_read_quickly_into_the_same_cells(records, copies):
 def test_any_other_record_is_declined_or_read_into_the_same_cells(changes, copies):
     records = [PLAIN | changes] * copies
     values = [[record[column.name] for column in COLUMNS.all] for record in records]
-    found = READER.of_json(body(records)), READER.of_records(records), READER.of_values(values)
+    logged = [json.dumps(values).encode()]
+    found = READER.of_json(body(records)), READER.of_records(records), READER.of_values(logged)
     for rows in filter(None, found):
         check(rows, records)
 

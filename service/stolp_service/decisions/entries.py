@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import starmap
 from typing import Any
 
 import msgspec
@@ -28,7 +29,7 @@ class Brief(msgspec.Struct, gc=False):
 _decode_briefs = msgspec.json.Decoder(list[Brief]).decode
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+class Entry(msgspec.Struct, frozen=True, gc=False):
     """One row of the table `decisions`."""
 
     request_id: str
@@ -40,11 +41,11 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     explained: bool  # the request had explain=true
     confidential: bool  # its key was a scorer's
     rows: int
-    erased: int = 0  # rows taken out since
-    idempotency: bytes | None = None  # a hash of the key's id and its Idempotency-Key
-    fingerprint: bytes | None = None  # a hash of the request, kept only beside `idempotency`
     inputs: bytes  # JSON: for each row, the values as they were sent, in the order of the version's columns
     answers: bytes  # JSON: the reply's `predictions`, which hold the ids
+    idempotency: bytes | None = None  # a hash of the key's id and its Idempotency-Key
+    fingerprint: bytes | None = None  # a hash of the request, kept only beside `idempotency`
+    erased: int = 0  # rows taken out since
 
     @property
     def created_at(self) -> datetime:
@@ -78,7 +79,7 @@ ENTRIES: Select[Any] = select(*(getattr(Decision, name) for name in Entry.__stru
 
 def fetch(reader: Session | Connection, query: Select[Any]) -> list[Entry]:
     """The entries that a narrowing of `ENTRIES` finds."""
-    return [Entry(**row) for row in reader.execute(query).mappings()]
+    return list(starmap(Entry, reader.execute(query).all()))
 
 
 def mentioning(model: str, applicants: Sequence[Cell]) -> Select[Any]:
@@ -89,8 +90,7 @@ def mentioning(model: str, applicants: Sequence[Cell]) -> Select[Any]:
 
 def cells_of(model: Model, entries: Sequence[Entry]) -> Matrix:
     """The cells of all their rows, for the version that answered them."""
-    values = [row for entry in entries for row in msgspec.json.decode(entry.inputs)]
-    if model.reader and (rows := model.reader.of_values(values)):
+    if model.reader and (rows := model.reader.of_values(entry.inputs for entry in entries)):
         return rows.cells
     return model.columns.encode_records([record for entry in entries for record in entry.records(model)])
 

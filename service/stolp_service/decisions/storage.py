@@ -1,7 +1,7 @@
 """Entries going into the log and out of it, with their counts and their applicants' index."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -27,7 +27,9 @@ _BY_IDEMPOTENCY = ENTRIES.where(Decision.idempotency == bindparam("idempotency")
 _UNMENTION = delete(Mention).filter_by(applicant=bindparam("applicant"), request_id=bindparam("request_id"))
 
 
-def append(database: Database, additions: Sequence[tuple[Entry, set[int]]]) -> dict[str, Entry]:
+def append(
+    database: Database, additions: Sequence[tuple[Entry, set[int]]], at_once: bool = False
+) -> dict[str, Entry]:
     """Store entries, each with its applicants' keys, in one commit.
 
     An entry whose idempotency key is taken is left out. Returns the entries that came first, by the request
@@ -36,7 +38,7 @@ def append(database: Database, additions: Sequence[tuple[Entry, set[int]]]) -> d
     plain = [(False, *msgspec.structs.astuple(entry)) for entry, _ in additions if not entry.idempotency]
     keyed = [entry for entry, _ in additions if entry.idempotency]
     keyed.sort(key=lambda entry: entry.idempotency or b"")  # one order of locks, so no deadlock
-    with database.write_rows() as connection:
+    with database.write_rows(at_once) as connection:
         insert_rows(connection, _DECISIONS, plain)
         earlier = {entry.request_id: first for entry in keyed if (first := _claim(connection, entry))}
         stored = [(entry, keys) for entry, keys in additions if entry.request_id not in earlier]
@@ -98,9 +100,11 @@ def purge(database: Database, before: datetime) -> bool:
 
 def _count(connection: Connection, entries: Iterable[Entry], sign: int) -> None:
     """Count entries in (+1) or out (-1), in the spans that `counts` describes."""
-    spans = Counter(
-        (digits, entry.request_id[:digits], entry.model) for entry in entries for digits in counts.DIGITS
-    )
+    seconds = Counter([(entry.request_id[: counts.DIGITS[-1]], entry.model) for entry in entries])
+    spans: dict[tuple[int, str, str], int] = defaultdict(int)
+    for (second, model), count in seconds.items():
+        for digits in counts.DIGITS:
+            spans[digits, second[:digits], model] += count
     share = os.getpid() % counts.SHARES
     # One order of locks, so no deadlock.
     rows = [(*span, share, sign * count) for span, count in sorted(spans.items())]
