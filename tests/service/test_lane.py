@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -135,6 +136,8 @@ def test_the_lane_and_the_view_log_and_count_alike(server):
         lines = server.http.get("/metrics").text.splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith("stolp_predictions_total"))
 
+    server.http.post(PREDICT, content=ONE).raise_for_status()
+    server.wait_for(server.http.post(PREDICT, content=ONE).json()["request_id"])
     before, lines = rows_scored(), []
     for body in (ONE, iter([ONE])):  # a chunked body goes to the view
         request_id = server.http.post(PREDICT, content=body).json()["request_id"]
@@ -176,6 +179,7 @@ def test_an_alias_move_and_a_revocation_reach_every_worker_at_once(server):
 def test_a_locked_log_holds_back_replies_and_nothing_else(server, flask):
     database = flask.extensions["database"]
     with connect(server) as waiting:
+        assert post(waiting)[0] == 200  # the lane takes only a key that its worker has seen
         with database.write() as session:
             if not database.is_sqlite:
                 session.execute(text("LOCK TABLE decisions IN EXCLUSIVE MODE"))
@@ -215,6 +219,44 @@ def test_an_offer_to_upgrade_is_declined_and_the_body_is_read(server):
             assert post(connection, ONE, KEY | {"Connection": "Upgrade", "Upgrade": "h2c"})[0] == 200
 
 
+def test_pipelined_requests_are_answered_in_order_and_a_close_is_heeded(server):
+    def request(applicant, *headers):
+        body = records(APPLICANT | {"application": applicant})
+        head = [f"POST {PREDICT} HTTP/1.1", f"Authorization: {KEY['Authorization']}", *headers]
+        return "\r\n".join([*head, f"Content-Length: {len(body)}", "", ""]).encode() + body
+
+    with connect(server) as connection:
+        for _ in ("cold", "warm"):
+            assert post(connection)[0] == 200
+        connection.send(request("first") + request("second") + request("third", "Connection: close"))
+        with connection.sock.makefile("rb") as replies:
+            assert re.findall(rb'"id":"(\w+)"', replies.read()) == [b"first", b"second", b"third"]
+
+
+@pytest.mark.parametrize("header", [{"Connection": "close"}, {"Expect": "100-continue"}])
+def test_a_warm_connection_heeds_what_the_client_asks_of_it(server, header):
+    with connect(server) as connection:
+        assert post(connection)[0] == 200
+        with connection.sock.dup() as raw, raw.makefile("rb") as reply:
+            raw.settimeout(60)
+            announce(connection, len(ONE), KEY | header)
+            if "Expect" in header:
+                assert reply.readline().startswith(b"HTTP/1.1 100 ")
+            else:
+                connection.send(ONE)
+                assert b'"predictions"' in reply.read()
+
+
+def test_a_client_that_leaves_before_its_reply_harms_no_other(server):
+    for sent in (ONE[:10], ONE):
+        with connect(server) as connection:
+            assert post(connection)[0] == 200
+            announce(connection, len(ONE), KEY)
+            connection.send(sent)
+    assert server.http.post(PREDICT, content=ONE).status_code == 200
+    assert '"level": "error"' not in server.output()
+
+
 def test_endless_headers_are_refused(server):
     with connect(server) as connection:
         connection.send(b"GET /health/live HTTP/1.1\r\nPadding: ")
@@ -225,6 +267,7 @@ def test_endless_headers_are_refused(server):
 def test_a_stop_finishes_the_requests_in_flight(tmp_path, model_files, database_url):
     with stocked(tmp_path, model_files, database_url=database_url, workers=1) as server:
         with connect(server) as busy, connect(server) as idle:
+            assert post(idle)[0] == 200
             announce(busy, len(ONE), KEY)
             assert post(idle)[0] == 200
             server.process.send_signal(signal.SIGTERM)
@@ -234,4 +277,4 @@ def test_a_stop_finishes_the_requests_in_flight(tmp_path, model_files, database_
         assert server.process.wait() == 0
         assert '"level": "error"' not in server.output()
     with closing(Database(database_url)) as database:
-        assert logged(database) == 2
+        assert logged(database) == 3

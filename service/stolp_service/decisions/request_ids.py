@@ -3,7 +3,7 @@
 The log's indexes therefore grow only at their ends, and a span of time is a range of ids.
 """
 
-import os
+import random
 import re
 import time
 from datetime import UTC, datetime, timedelta
@@ -17,8 +17,8 @@ is_valid = re.compile(r"[0-9a-f]{32}").fullmatch
 
 
 def new() -> str:
-    """An id for a request that arrives now."""
-    return f"{time.time_ns() // 1000:014x}{os.urandom(9).hex()}"
+    """An id for a request that arrives now. It is no secret, and `random` seeds itself anew after a fork."""
+    return f"{time.time_ns() // 1000:014x}{random.getrandbits(72):018x}"
 
 
 def moment_of(request_id: str) -> datetime:

@@ -1,49 +1,57 @@
-"""uvicorn's HTTP connection, with a limit on headers, fewer writes, and no body lost to an `Upgrade`."""
+"""uvicorn's HTTP connection, with a short cut to the lane, a limit on headers, and no body lost to `Upgrade`.
+
+ASGI's task, messages and events would double the cost of scoring one row. This builds on the inside of
+uvicorn's protocol class, so `pyproject.toml` admits only the releases of uvicorn that have been tested.
+"""
 
 import asyncio
 from typing import Any, cast
 
 import httptools
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+from stolp_service.lane.app import Lane, Ticket
 
 MAX_HEAD_BYTES = 64 * 2**10
 
 
-class Gathering:
-    """A transport that sends what one turn of the loop wrote, a head and its body, in one system call."""
+class Exchange:
+    """A request in the lane. It stands where uvicorn keeps its `RequestResponseCycle`."""
 
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport = transport
-        self._loop = loop
-        self._parts: list[bytes] = []
-        self.is_closing = transport.is_closing
+    response_started = response_complete = disconnected = False
+    message_event = asyncio.Event()  # uvicorn sets it when the client leaves, and nothing waits for it
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
+    def __init__(self, connection: "Connection", ticket: Ticket, keep_alive: bool) -> None:
+        self._connection = connection
+        self.ticket = ticket
+        self.keep_alive = keep_alive
+        self.parts: list[bytes] = []
 
-    def write(self, data: bytes) -> None:
-        if not self._parts:
-            self._loop.call_soon(self._flush)
-        self._parts.append(data)
-
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
-
-    def _flush(self) -> None:
-        parts, self._parts = self._parts, []
-        if parts and not self.is_closing():
-            self._transport.writelines(parts)
+    def respond(self, status: int, headers: list[tuple[str, str]], body: bytes) -> None:
+        """Send the whole reply in one system call. No header may hold a user's text."""
+        connection, transport = self._connection, self._connection.transport
+        if self.response_complete or transport.is_closing():
+            return
+        self.response_started = self.response_complete = True
+        parts = [STATUS_LINE[status]]
+        for name, value in connection.server_state.default_headers:
+            parts += name, b": ", value, b"\r\n"
+        if not self.keep_alive:
+            headers = [*headers, ("Connection", "close")]
+        parts += "\r\n".join(map(": ".join, headers)).encode(), b"\r\n\r\n", body
+        transport.write(b"".join(parts))
+        if not self.keep_alive:
+            transport.close()
+        connection.on_response_complete()
 
 
 class Connection(HttpToolsProtocol):
     """One client's connection."""
 
+    app: Lane
+    _exchange: Exchange | None = None  # while its body is being read
+    _headed: Any = None  # the scope of the last request whose head was complete
     _head_bytes = 0  # of a request's line and headers, while they are incomplete
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self.transport = cast(asyncio.Transport, Gathering(transport, self.loop))
 
     def data_received(self, data: bytes) -> None:
         begun = self.scope
@@ -53,10 +61,36 @@ class Connection(HttpToolsProtocol):
             return self._read_again(data[upgrade.args[0] :])
         if self.scope is not begun:
             self._head_bytes = 0
-        elif self.cycle is None or self.cycle.scope is not begun:
+        elif begun is None or begun is not self._headed:
             self._head_bytes += len(data)
             if self._head_bytes > MAX_HEAD_BYTES:
                 self.send_400_response("The request's headers are too large.")
+
+    def on_headers_complete(self) -> None:
+        self._headed, parser = self.scope, self.parser
+        ticket = (
+            parser.get_method() == b"POST"
+            and (self.cycle is None or self.cycle.response_complete)  # uvicorn queues pipelined requests
+            and not (self.flow.write_paused or self.expect_100_continue or parser.should_upgrade())
+            and self.app.admit(self.url, self.headers)
+        )
+        if not ticket:
+            return super().on_headers_complete()
+        keep_alive = parser.should_keep_alive() and parser.get_http_version() != "1.0"
+        self._exchange = Exchange(self, ticket, keep_alive)
+        self.cycle = cast(Any, self._exchange)
+
+    def on_body(self, body: bytes) -> None:
+        if self._exchange is None:
+            return super().on_body(body)
+        self._exchange.parts.append(body)
+
+    def on_message_complete(self) -> None:
+        if self._exchange is None:
+            return super().on_message_complete()
+        exchange, self._exchange = self._exchange, None
+        self.app.answer(exchange.ticket, b"".join(exchange.parts), exchange.respond)
+        exchange.parts.clear()
 
     def _should_upgrade(self) -> bool:
         return b"upgrade" in dict(self.headers)

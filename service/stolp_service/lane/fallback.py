@@ -17,7 +17,7 @@ Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Message, Receive, Send], Awaitable[None]]
 
 
-async def next_part(receive: Receive) -> Message:
+async def _next_part(receive: Receive) -> Message:
     """More of a request's body. A lost connection must not pass for its end."""
     message = await receive()
     if message["type"] == "http.disconnect":
@@ -34,4 +34,4 @@ def adapt(app: Flask) -> Application:
         return app(environ, start_response)
 
     adapter: Any = WSGIMiddleware(wsgi, THREADS)
-    return lambda scope, receive, send: adapter(scope, lambda: next_part(receive), send)
+    return lambda scope, receive, send: adapter(scope, lambda: _next_part(receive), send)

@@ -1,50 +1,62 @@
 """Scoring on an event loop. Requests in flight share a look at the state, a kernel call and a commit.
 
-The loop itself does only what is short and cannot wait. Threads do the rest.
+The loop itself does only what is short. Threads do the rest.
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from stolp_service.keys import Caller
+from stolp_service.database import Busy
 from stolp_service.scoring import Draft, Outcome, Request, Scorer
 
-SMALL_BYTES = 64 * 2**10  # as much of a body as uvicorn takes in unasked
+SMALL_BYTES = 64 * 2**10
 LOOKUP_THREADS = 4
 BATCH_THREADS = 2
+GATHERING_TURNS = 8  # of the loop, for which a commit lets requests that have already arrived join it
+LOOP_ROWS = 256  # the most that the loop commits itself
+SLOW_SECONDS = 0.02  # after a commit that holds the loop so long, a thread does them for a while
+SPARING_SECONDS = 2.0
 
 Item = TypeVar("Item")
-Answer = asyncio.Future[Outcome]
+Finish = Callable[[Outcome], None]
 
 
 class Rounds(Generic[Item]):
     """Works in rounds. Each takes all the items that came during the one before, and none waits to fill."""
 
-    def __init__(self, work: Callable[[list[Item], list[Answer]], Awaitable[None]]) -> None:
+    def __init__(
+        self, work: Callable[[list[Item], list[Finish]], Awaitable[None]], after: "Rounds[Any] | None" = None
+    ) -> None:
         self._work = work
+        self._after = after
         self._items: list[Item] = []
-        self._answers: list[Answer] = []
+        self._finishes: list[Finish] = []
         self._task: asyncio.Task[None] | None = None
 
-    def join(self, item: Item, answer: Answer) -> None:
+    def join(self, item: Item, finish: Finish) -> None:
         self._items.append(item)
-        self._answers.append(answer)
+        self._finishes.append(finish)
         if self._task is None:
             self._task = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
         while self._items:
-            items, answers = self._items, self._answers
-            self._items, self._answers = [], []
+            for _ in range(GATHERING_TURNS):
+                if not (self._after and self._after._task):
+                    break
+                await asyncio.sleep(0)
+            items, finishes = self._items, self._finishes
+            self._items, self._finishes = [], []
             try:
-                await self._work(items, answers)
+                await self._work(items, finishes)
             except Exception as error:
-                for answer in answers:
-                    if not answer.done():
-                        answer.set_result(error)
+                for finish in finishes:
+                    finish(error)
         self._task = None
 
 
@@ -54,50 +66,57 @@ class SharedScorer:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._drafting = Rounds(self._draft)
-        self._committing = Rounds(self._commit)
+        self._committing = Rounds(self._commit, after=self._drafting)
+        self._spared_until = 0.0
         # Apart, so that no kind of work queues behind another.
         self._state_thread = ThreadPoolExecutor(1, "state")
         self._log_thread = ThreadPoolExecutor(1, "log")
         self._lookup_threads = ThreadPoolExecutor(LOOKUP_THREADS, "lookup")
         self._batch_threads = ThreadPoolExecutor(BATCH_THREADS, "batch")
 
-    def caller(self, authorization: str | None) -> Awaitable[Caller]:
-        """The key that an `Authorization` header names, as of now."""
-        return asyncio.get_running_loop().run_in_executor(
-            self._lookup_threads, lambda: self._scorer.state().caller(authorization)
-        )
+    def predict(self, request: Request, finish: Finish) -> None:
+        """Call `finish` with the reply, once it is in the log, or with the error."""
+        self._drafting.join(request, finish)
 
-    def predict(self, request: Request) -> Answer:
-        """The reply, once it is in the log, or the error."""
-        answer: Answer = asyncio.get_running_loop().create_future()
-        self._drafting.join(request, answer)
-        return answer
-
-    async def _draft(self, requests: list[Request], answers: list[Answer]) -> None:
+    async def _draft(self, requests: list[Request], finishes: list[Finish]) -> None:
         loop, scorer = asyncio.get_running_loop(), self._scorer
         state = scorer.state_at_once() or await loop.run_in_executor(self._state_thread, scorer.state)
-        quick, quick_answers = [], []
-        for request, answer in zip(requests, answers, strict=True):
+        quick, quick_finishes = [], []
+        for request, finish in zip(requests, finishes, strict=True):
             small = len(request.body) <= SMALL_BYTES
             if small and scorer.is_quick(state, request):
                 quick.append(request)
-                quick_answers.append(answer)
+                quick_finishes.append(finish)
             else:
                 threads = self._lookup_threads if small else self._batch_threads
                 drafted = loop.run_in_executor(threads, scorer.draft, [request], state)
-                drafted.add_done_callback(partial(self._drafted, answer))
-        self._pass_on(scorer.draft(quick, state), quick_answers)
+                drafted.add_done_callback(partial(self._drafted, finish))
+        self._pass_on(scorer.draft(quick, state), quick_finishes)
 
-    def _drafted(self, answer: Answer, drafted: asyncio.Future[list[Draft | Outcome]]) -> None:
-        self._pass_on(drafted.result(), [answer])
+    def _drafted(self, finish: Finish, drafted: asyncio.Future[list[Draft | Outcome]]) -> None:
+        self._pass_on(drafted.result(), [finish])
 
-    async def _commit(self, drafts: list[Draft], answers: list[Answer]) -> None:
-        loop = asyncio.get_running_loop()
-        self._pass_on(await loop.run_in_executor(self._log_thread, self._scorer.commit, drafts), answers)
+    async def _commit(self, drafts: list[Draft], finishes: list[Finish]) -> None:
+        loop, commit = asyncio.get_running_loop(), self._scorer.commit
+        if (outcomes := self._commit_here(drafts)) is None:
+            outcomes = await loop.run_in_executor(self._log_thread, commit, drafts)
+        self._pass_on(outcomes, finishes)
 
-    def _pass_on(self, results: Iterable[Draft | Outcome], answers: list[Answer]) -> None:
-        for result, answer in zip(results, answers, strict=True):
+    def _commit_here(self, drafts: list[Draft]) -> list[Outcome] | None:
+        """A small commit, if it is quick. A thread would hold SQLite's lock while it waits for the GIL."""
+        started, outcomes = time.monotonic(), None
+        if started < self._spared_until or sum(draft.entry.rows for draft in drafts) > LOOP_ROWS:
+            return None
+        if not any(draft.entry.idempotency for draft in drafts):  # a repeat may have to load a model
+            with suppress(Busy):
+                outcomes = self._scorer.commit(drafts, at_once=True)
+        if time.monotonic() - started > SLOW_SECONDS:
+            self._spared_until = time.monotonic() + SPARING_SECONDS
+        return outcomes
+
+    def _pass_on(self, results: Iterable[Draft | Outcome], finishes: list[Finish]) -> None:
+        for result, finish in zip(results, finishes, strict=True):
             if isinstance(result, Draft):
-                self._committing.join(result, answer)
-            elif not answer.done():
-                answer.set_result(result)
+                self._committing.join(result, finish)
+            else:
+                finish(result)
