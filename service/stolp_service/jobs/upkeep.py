@@ -1,6 +1,8 @@
 """The worker's background chores: counting logged traffic for monitoring, and retention."""
 
 import threading
+import time
+from collections.abc import Callable
 from datetime import timedelta
 
 import structlog
@@ -13,6 +15,7 @@ from stolp_service.schema import now
 
 REST_SECONDS = 2.0
 YIELD_SECONDS = 0.1  # between two purges, in which scoring can write
+GIVE_WAY = 5  # seconds of rest for each second that counting had to wait
 
 log = structlog.get_logger(__name__)
 
@@ -22,7 +25,7 @@ def keep_up(database: Database, retention_days: float | None, stopped: threading
     models = ModelCache(database)
     while not stopped.wait(REST_SECONDS):
         try:
-            monitoring.catch_up(database, models)
+            monitoring.catch_up(database, models, rest=_giving_way(stopped))
         except Exception:
             log.exception("logged traffic not counted")
         try:
@@ -31,3 +34,22 @@ def keep_up(database: Database, retention_days: float | None, stopped: threading
                     return
         except Exception:
             log.exception("decision log not purged")
+
+
+def _giving_way(stopped: threading.Event) -> Callable[[], None]:
+    """A rest that grows with the time spent waiting for a core or a lock, which scoring then needs.
+
+    A low priority would not do: a thread that is starved while it holds the log's lock stops all scoring.
+    """
+
+    def off_core() -> float:
+        return time.monotonic() - time.thread_time()
+
+    mark = off_core()
+
+    def rest() -> None:
+        nonlocal mark
+        stopped.wait(min(GIVE_WAY * (off_core() - mark), REST_SECONDS))
+        mark = off_core()
+
+    return rest

@@ -5,7 +5,7 @@ unless another process has flagged some first. A flag is needed because requests
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -22,12 +22,16 @@ from stolp_service.monitoring import tallies, traffic
 from stolp_service.monitoring.tallies import Counts
 from stolp_service.schema import UNCOUNTED, Decision
 
-STEP_REQUESTS = 2_000  # at most so many are flagged in one transaction, which scoring on SQLite waits for
+STEP_REQUESTS = 1_000  # at most so many are flagged in one transaction, which scoring on SQLite waits for
 
 
-def catch_up(database: Database, models: ModelCache | None = None, only: str | None = None) -> None:
-    """Count all that was logged before this call, for every model or `only` one. Later traffic may wait."""
-    models = models or ModelCache(database)
+def catch_up(
+    database: Database, models: ModelCache, only: str | None = None, rest: Callable[[], None] = lambda: None
+) -> None:
+    """Count all that was logged before this call, for every model or `only` one. Later traffic may wait.
+
+    `rest` is called after each piece of the work, outside any transaction.
+    """
     with database.read() as session:
         last = session.scalar(select(func.max(Decision.request_id)).where(UNCOUNTED))
     after = ""
@@ -39,12 +43,18 @@ def catch_up(database: Database, models: ModelCache | None = None, only: str | N
         for request_id, rows, name, version in headings:
             if only in (None, name):  # in SQL, this would make SQLite walk all of the model's entries
                 groups[name, version, request_ids.moment_of(request_id).date()].append((request_id, rows))
-        if all(_count_day(database, models, *key, sizes) for key, sizes in groups.items()):
+        if all(_count_day(database, models, *key, sizes, rest) for key, sizes in groups.items()):
             after = headings[-1].request_id if headings else last
 
 
 def _count_day(
-    database: Database, models: ModelCache, name: str, version: int, day: date, sizes: list[tuple[str, int]]
+    database: Database,
+    models: ModelCache,
+    name: str,
+    version: int,
+    day: date,
+    sizes: list[tuple[str, int]],
+    rest: Callable[[], None],
 ) -> bool:
     """Count one version's entries of one day. False means that some of them were taken meanwhile."""
     with database.read() as session:
@@ -55,10 +65,14 @@ def _count_day(
             counts = _binned(model, entries)
             these = Decision.request_id.in_([entry.request_id for entry in entries])
             with tallies.exclusive(database) as session:
-                if any(session.scalars(select(Decision.counted).where(these))):
+                flagged = session.connection().execute(
+                    update(Decision).where(these, UNCOUNTED).values(counted=True)
+                )
+                if flagged.rowcount < len(entries):
+                    session.rollback()
                     return False
-                session.connection().execute(update(Decision).where(these).values(counted=True))
                 tallies.add(session, name, version, day, counts)
+            rest()
     return True
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 from stolp_core import artifact
 from stolp_service import monitoring
 from stolp_service.decisions import request_ids, storage
+from stolp_service.model_cache import ModelCache
 from stolp_service.monitoring import counting, traffic
 from stolp_service.monitoring.schema import Outcome
 from tests.core.tables import fit, loans
@@ -59,8 +60,8 @@ def test_processes_that_catch_up_together_count_each_decision_once(
     for row in rows[:40]:
         predict(admin, row)
     *_, seen = together(
-        lambda: monitoring.catch_up(database),
-        lambda: monitoring.catch_up(database),
+        lambda: monitoring.catch_up(database, ModelCache(database)),
+        lambda: monitoring.catch_up(database, ModelCache(database)),
         lambda: [predict(other, row) for row in rows[40:]],
         lambda: monitored(admin)["rows"],
     )
