@@ -1,5 +1,6 @@
 """The commands, as processes: starting, restarting, stopping and failing to start."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -85,6 +86,15 @@ import rich
 """
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"rich", "gevent", "httpx", "polars", "plotly", "scipy.linalg", "alembic"} & set(modules)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the idle class")
+def test_every_thread_of_a_fit_gives_way_to_scoring_but_the_keeper_of_its_lease_does_not(tmp_path):
+    with serving(tmp_path) as server:
+        server.wait_for("worker ready")
+        fit = server.fit_process()
+        assert {os.sched_getscheduler(thread.id) for thread in fit.threads()} == {os.SCHED_IDLE}
+        assert os.sched_getscheduler(fit.ppid()) == os.sched_getscheduler(0)
 
 
 def failure(folder, **settings):

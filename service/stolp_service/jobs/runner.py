@@ -7,14 +7,15 @@ import json
 import os
 import signal
 import sys
+from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
 
-NICENESS = 10  # scoring comes first
+NICENESS = 10
 
 
 def main() -> None:
-    os.nice(NICENESS)  # before any thread starts, as each keeps the priority that it was born with
+    _yield_to_scoring()  # before any thread starts, as each keeps the priority that it was born with
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the worker decides
     reports = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library that prints must not garble the reports
@@ -43,6 +44,14 @@ def main() -> None:
         report(None)
         attempt = Attempt(*json.loads(orders.get()))
         perform(database, attempt, lambda fraction, stage: report((fraction, stage)))
+
+
+def _yield_to_scoring() -> None:
+    """A nice thread may use up its time slice while a request waits. Linux's idle class gives way at once."""
+    os.nice(NICENESS)
+    if sys.platform == "linux":
+        with suppress(OSError):  # some sandboxes have no such class
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 if __name__ == "__main__":
