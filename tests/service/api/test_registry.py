@@ -30,6 +30,15 @@ def test_a_version_shows_all_that_its_model_describes(admin, two_versions, fitte
     assert {name: version[name] for name in described} == described
 
 
+def test_a_listed_version_is_the_whole_less_what_grows_with_its_table(admin, two_versions):
+    page, whole = body(admin.get(f"{LOANS}/versions?offset=1")), body(admin.get(f"{LOANS}/versions/1"))
+    del whole["selection"], whole["warnings"]
+    whole["columns"] = [{"name": column["name"], "type": column["type"]} for column in whole["columns"]]
+    whole["metrics"] = {name: one for name, one in whole["metrics"].items() if type(one) in (int, float, str)}
+    assert page == {"items": [whole], "total": 2}
+    assert "auc" in whole["metrics"]
+
+
 def test_a_model_can_be_described_before_it_is_trained(admin, model_files):
     body(admin.patch(LOANS, json={"description": "Cars"}), 404)
     assert body(admin.put(LOANS, json={"description": "Cars"}))["latest_version"] is None
