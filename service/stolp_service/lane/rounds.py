@@ -19,7 +19,7 @@ LOOKUP_THREADS = 4
 BATCH_THREADS = 2
 GATHERING_TURNS = 8  # of the loop, for which a commit lets requests that have already arrived join it
 LOOP_ROWS = 256  # the most that the loop commits itself
-SLOW_SECONDS = 0.02  # after a commit that holds the loop so long, a thread does them for a while
+SLOW_SECONDS = 0.01  # after two commits in a row that hold the loop so long, a thread does them for a while
 SPARING_SECONDS = 2.0
 
 Item = TypeVar("Item")
@@ -67,7 +67,7 @@ class SharedScorer:
         self._scorer = scorer
         self._drafting = Rounds(self._draft)
         self._committing = Rounds(self._commit, after=self._drafting)
-        self._spared_until = 0.0
+        self._last_seconds = self._spared_until = 0.0
         # Apart, so that no kind of work queues behind another.
         self._state_thread = ThreadPoolExecutor(1, "state")
         self._log_thread = ThreadPoolExecutor(1, "log")
@@ -110,8 +110,10 @@ class SharedScorer:
         if not any(draft.entry.idempotency for draft in drafts):  # a repeat may have to load a model
             with suppress(Busy):
                 outcomes = self._scorer.commit(drafts, at_once=True)
-        if time.monotonic() - started > SLOW_SECONDS:
-            self._spared_until = time.monotonic() + SPARING_SECONDS
+        seconds = time.monotonic() - started
+        if min(seconds, self._last_seconds) > SLOW_SECONDS:
+            self._spared_until = started + seconds + SPARING_SECONDS
+        self._last_seconds = seconds
         return outcomes
 
     def _pass_on(self, results: Iterable[Draft | Outcome], finishes: list[Finish]) -> None:
