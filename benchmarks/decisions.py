@@ -20,8 +20,9 @@ from stolp_service.database import Database
 from stolp_service.decisions import request_ids
 from stolp_service.loan_book import loan_book
 from stolp_service.model_cache import ModelCache
+from stolp_service.replies import Request
 from stolp_service.schema import now
-from stolp_service.scoring import Request, Scorer
+from stolp_service.scoring import Scorer
 from stolp_service.tables import write_csv
 from tests.service.databases import ENGINES, new_database
 from tests.service.running import ADMIN_KEY, serving

@@ -102,6 +102,10 @@ class Trained(Generic[OwnFitted]):
         except ValueError:
             return None
 
+    @cached_property
+    def finds_new_classes(self) -> bool:
+        return self.predict(np.full((1, len(self.columns)), np.nan)).new_class is not None
+
     def ids_of_records(self, records: Sequence[Mapping[str, object]]) -> list[Cell] | None:
         return None if self.identity is None else self.identity.of_records(records)
 

@@ -36,6 +36,9 @@ class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
     evidence: Any = None
 
 
+decode_predictions = msgspec.json.Decoder(list[Prediction]).decode
+
+
 def answer(
     model: Model,
     cells: Matrix,
@@ -88,7 +91,7 @@ def as_csv(model: Model, predictions: Sequence[Prediction]) -> bytes:
         columns[f"probability_{to_text(label)}"] = [(row.probabilities or [])[place] for row in predictions]
     optional = ("probability", "points", "decision", "similarity")
     add(*(name for name in optional if getattr(first, name) is not None))
-    if model.predict(np.full((1, len(model.columns)), np.nan)).new_class is not None:
+    if model.finds_new_classes:
         add("new_class")
     columns["warnings"] = [" ".join(row.warnings or ()) for row in predictions]
     if first.decision or first.reasons is not None:

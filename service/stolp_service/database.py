@@ -118,16 +118,20 @@ def insert_into(
 
 def insert_rows(
     connection: Connection, into: str, rows: Sequence[Sequence[object]], ending: str = ""
-) -> None:
+) -> set[Any]:
     """`INSERT INTO into VALUES rows ending`, where `into` is a table with its list of columns.
 
+    Returns the values of any one column that `ending` is `RETURNING`.
     `executemany` would give up the GIL for each row, and wait to get it back while holding SQLite's lock.
     """
     mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    returned: set[Any] = set()
     for start in range(0, len(rows), ROWS_PER_INSERT):
         some = rows[start : start + ROWS_PER_INSERT]
         statement = f"INSERT INTO {into} VALUES {_marks(mark, len(some), len(some[0]))} {ending}"
-        connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
+        result = connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
+        returned.update(result.scalars() if result.returns_rows else ())
+    return returned
 
 
 @lru_cache(512)

@@ -1,17 +1,18 @@
 """The Open Inference Protocol's tensors: as records for the scorer, and from its predictions."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
-import numpy as np
 
 from stolp_core.cells import Cell, to_text
 from stolp_core.credit.policy import Policy
 from stolp_core.errors import refusal
 from stolp_core.model import Model
-from stolp_service.answers import Prediction
+from stolp_service.answers import Prediction, decode_predictions
+from stolp_service.decisions.entries import Entry
 from stolp_service.schema import Json
 from stolp_service.tables.sheet import check_size
 
@@ -23,6 +24,7 @@ Datatype = Literal[
 ]  # fmt: skip
 
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN', re.DOTALL)
+_FIRST_SIZE = re.compile(rb'"shape"\s*:\s*\[\s*([0-9]+)')
 
 
 class Tensor(msgspec.Struct):
@@ -61,6 +63,12 @@ def parse(body: bytes) -> Inference:
         raise refusal("The body is not valid JSON in UTF-8.") from error
 
 
+def rows_claimed(body: bytes) -> float:
+    """The rows of the first tensor, at a glance. `records` refuses tensors that have other shapes."""
+    found = _FIRST_SIZE.search(body)
+    return float(found[1]) if found else math.inf
+
+
 def inputs(model: Model) -> list[Json]:
     """One tensor for each feature, and one for the id, which may be left out."""
     described = [
@@ -73,7 +81,6 @@ def outputs(model: Model, policy: Policy, wanted: Sequence[Wanted] | None = None
     """The wanted tensors, by default all. Each is named for its field of a `Prediction`."""
     scored = model.positive_class is not None
     decided = scored and bool(policy.cut_offs)
-    blank = model.predict(np.full((1, len(model.columns)), np.nan))
     kinds = {type(label) for label in model.classes} or {int}
     datatypes = {frozenset({bool}): "BOOL", frozenset({int}): "INT64"}
     offered = {
@@ -86,7 +93,7 @@ def outputs(model: Model, policy: Policy, wanted: Sequence[Wanted] | None = None
             (decided, "decision", "BYTES"),
             (decided, "reasons", "BYTES"),
             (not model.classes, "similarity", "FP64"),
-            (blank.new_class is not None, "new_class", "BOOL"),
+            (model.finds_new_classes, "new_class", "BOOL"),
             (model.id_column, "id", "BYTES"),
             (True, "warnings", "BYTES"),
         )
@@ -115,8 +122,20 @@ def records(model: Model, tensors: Sequence[Tensor]) -> bytes:
     )
 
 
-def filled(output: Json, predictions: Sequence[Prediction]) -> Json:
-    """One of `outputs`, with its data."""
+def reply(asked: Inference, described: Sequence[Json], entry: Entry) -> bytes:
+    """The protocol's answer, with the `outputs` that are described."""
+    predictions = decode_predictions(entry.answers)
+    answer = {
+        "model_name": entry.model,
+        "model_version": str(entry.version),
+        "id": entry.request_id if asked.id is None else asked.id,
+        "parameters": {"request_id": entry.request_id},
+        "outputs": [_filled(output, predictions) for output in described],
+    }
+    return msgspec.json.encode(answer)
+
+
+def _filled(output: Json, predictions: Sequence[Prediction]) -> Json:
     data = [getattr(row, output["name"], None) for row in predictions]
     if output["name"] == "probabilities":
         data = [value for row in data for value in row or ()]

@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from weakref import WeakValueDictionary
 
 import structlog
 
@@ -26,6 +27,7 @@ class ModelCache:
         self._capacity = capacity
         self._entries: OrderedDict[str, tuple[Model, int]] = OrderedDict()
         self._lock = threading.Lock()
+        self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def get(self, version_id: str) -> Model:
         """The version's model, read from the database if it is not held."""
@@ -33,19 +35,24 @@ class ModelCache:
             if version_id in self._entries:
                 self._entries.move_to_end(version_id)
                 return self._entries[version_id][0]
-        entry = self._load(version_id)  # outside the lock, so that other models go on scoring
-        with self._lock:
-            self._entries[version_id] = entry
-            held = sum(size for _, size in self._entries.values())
-            while held > self._capacity and len(self._entries) > 1:
-                _, (_, size) = self._entries.popitem(last=False)
-                held -= size
+            loading = self._loading.setdefault(version_id, threading.Lock())
+        with loading:  # other models go on scoring, and this one is loaded once for all who wait
+            entry = self._entries.get(version_id) or self._load(version_id)
+            self._keep(version_id, entry)
         return entry[0]
 
     def is_light(self, version_id: str) -> bool:
         """Whether the model is held, and small enough to score a few rows in a moment."""
         entry = self._entries.get(version_id)
         return entry is not None and entry[1] <= LIGHT_BYTES
+
+    def _keep(self, version_id: str, entry: tuple[Model, int]) -> None:
+        with self._lock:
+            self._entries[version_id] = entry
+            held = sum(size for _, size in self._entries.values())
+            while held > self._capacity and len(self._entries) > 1:
+                _, (_, size) = self._entries.popitem(last=False)
+                held -= size
 
     def _load(self, version_id: str) -> tuple[Model, int]:
         """The model and its size, taken as that of its file, which is not compressed."""

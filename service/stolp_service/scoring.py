@@ -7,7 +7,7 @@ log. Each gets a reply or an error of its own.
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import suppress
 
 import msgspec
 import numpy as np
@@ -17,15 +17,15 @@ from sqlalchemy.exc import SQLAlchemyError
 from stolp_core.errors import refusal
 from stolp_core.model import Model
 from stolp_core.records import Applicants
-from stolp_service import answers, applicants, tables
-from stolp_service.answers import Prediction
+from stolp_service import answers, applicants, inference, policies, replies, tables
 from stolp_service.database import Database
 from stolp_service.decisions import search, storage
 from stolp_service.decisions.entries import Entry, applicant_keys
-from stolp_service.errors import Conflict, Unavailable
+from stolp_service.errors import Conflict, Unauthenticated, Unavailable
 from stolp_service.keys import Caller, Role
 from stolp_service.model_cache import ModelCache
 from stolp_service.registry import CHAMPION
+from stolp_service.replies import Reply, Request
 from stolp_service.state import Serving, State
 
 MAX_EXPLAINED_ROWS = 10_000
@@ -33,32 +33,6 @@ MAX_IDEMPOTENCY_KEY = 255
 QUICK_ROWS = 16  # any row may need reasons
 
 log = structlog.get_logger(__name__)
-
-
-class Request(msgspec.Struct, frozen=True, gc=False):
-    """Rows to score, as JSON records or a file. `id` is one of `request_ids.new`."""
-
-    id: str
-    authorization: str | None
-    model: str
-    body: bytes
-    ref: str = CHAMPION
-    media_type: str | None = None
-    wants_csv: bool = False
-    explain: bool = False
-    idempotency_key: str | None = None
-    signed_in: Caller | None = None  # a key that the console has checked, in place of `authorization`
-
-
-class Reply(NamedTuple):
-    """A `repeated` reply is that of an earlier request, and has that request's id."""
-
-    request_id: str
-    body: bytes
-    media_type: str
-    version: int
-    rows: int
-    repeated: bool = False
 
 
 class Draft(msgspec.Struct, gc=False):
@@ -76,6 +50,7 @@ class _Admitted(msgspec.Struct, gc=False):
     serving: Serving
     model: Model
     rows: Applicants
+    tensors: replies.Tensors | None
 
 
 Outcome = Reply | Exception
@@ -109,14 +84,14 @@ class Scorer:
         return self._state.known_caller(authorization)
 
     def is_quick(self, state: State, request: Request) -> bool:
-        """Whether drafting takes a moment: a few records, no query, no file and no large model."""
+        """Whether drafting takes a moment: a few rows, no file and no large model.
+
+        Only an idempotency key then needs a query.
+        """
         serving = state.known_serving(request.model, request.ref)
         return (
             serving is not None
-            and request.idempotency_key is None
-            and not request.wants_csv
-            and tables.is_json(request.body)
-            and request.body.count(b"{") <= QUICK_ROWS + 1
+            and _is_brief(request)
             and self._models.is_light(serving.version_id)
             and state.known_caller(request.authorization) is not None
         )
@@ -125,13 +100,14 @@ class Scorer:
         """The first step of `predict`: all but the log. A `state` must be newer than the requests."""
         try:
             state = state or self.state()
+            earlier = self._earlier(state, requests)
         except SQLAlchemyError as error:
             return [error] * len(requests)
         results: dict[int, Draft | Outcome] = {}
         groups: dict[object, dict[int, _Admitted]] = defaultdict(dict)
         for place, request in enumerate(requests):
             try:
-                one = self._admit(state, request)
+                one = self._admit(state, request, earlier)
             except Exception as error:  # whatever it is, it is this request's alone
                 results[place] = error
                 continue
@@ -164,25 +140,32 @@ class Scorer:
             return [failure if isinstance(one, Draft) else one for one in drafts]
         return [self._release(one, earlier) if isinstance(one, Draft) else one for one in drafts]
 
-    def _admit(self, state: State, request: Request) -> _Admitted | Reply:
+    def _admit(self, state: State, request: Request, earlier: dict[bytes | None, Entry]) -> _Admitted | Reply:
         """Check a request and read its rows, unless it has been answered before."""
-        caller = request.signed_in or state.caller(request.authorization)  # every role may score
-        if request.idempotency_key is not None and (first := self._earlier(request, caller)):
-            return self._repeat(request, first)
+        caller = _caller(state, request)
+        if request.idempotency_key is not None:
+            if not 0 < len(request.idempotency_key) <= MAX_IDEMPOTENCY_KEY:
+                raise refusal(f"Expected 1 to {MAX_IDEMPOTENCY_KEY} characters.", "Idempotency-Key")
+            if not self.logged:
+                raise Conflict("An Idempotency-Key needs the decision log, which is switched off.")
+            if first := earlier.get(_idempotency(request, caller)):
+                return self._repeat(request, first)
         serving = state.serving(request.model, request.ref)
         model = self._models.get(serving.version_id)
         if model.positive_class is None and request.ref == CHAMPION and serving.policy.cut_offs:
             raise Conflict(
                 "The policy has cut-offs, and the champion has no positive class to apply them to."
             )
-        rows = applicants.read(model, request.body, request.media_type)
+        tensors = replies.tensors_of(request, model, serving.policy)
+        body = inference.records(model, tensors.asked.inputs) if tensors else request.body
+        rows = applicants.read(model, body, request.media_type)
         if request.explain and len(rows.cells) > MAX_EXPLAINED_ROWS:
             raise refusal(f"At most {MAX_EXPLAINED_ROWS:,} rows are explained in one request.", "explain")
-        return _Admitted(request, caller, serving, model, rows)
+        return _Admitted(request, caller, serving, model, rows, tensors)
 
     def _answer(self, group: list[_Admitted]) -> list[Draft | Reply]:
         """Score requests for the same version, policy and detail as one table."""
-        request, caller, serving, model, _ = msgspec.structs.astuple(group[0])
+        request, caller, serving, model, _, _ = msgspec.structs.astuple(group[0])
         predictions = answers.answer(
             model,
             np.concatenate([one.rows.cells for one in group]),
@@ -196,7 +179,7 @@ class Scorer:
         for one in group:
             start, end = end, end + len(one.rows.cells)
             entry = self._entry(one, msgspec.json.encode(predictions[start:end]))
-            reply = _reply(one.request, model, entry)
+            reply = replies.reply(one.request, model, entry, one.tensors)
             if self.logged:
                 results.append(
                     Draft(one.request, reply, entry, applicant_keys(entry.model, one.rows.ids or ()))
@@ -206,7 +189,7 @@ class Scorer:
         return results
 
     def _entry(self, admitted: _Admitted, predictions: bytes) -> Entry:
-        request, caller, serving, _, rows = msgspec.structs.astuple(admitted)
+        request, caller, serving, _, rows, _ = msgspec.structs.astuple(admitted)
         keyed = request.idempotency_key is not None
         return Entry(
             request_id=request.id,
@@ -232,13 +215,17 @@ class Scorer:
         except Exception as error:
             return error
 
-    def _earlier(self, request: Request, caller: Caller) -> Entry | None:
-        if not 0 < len(request.idempotency_key or "") <= MAX_IDEMPOTENCY_KEY:
-            raise refusal(f"Expected 1 to {MAX_IDEMPOTENCY_KEY} characters.", "Idempotency-Key")
-        if not self.logged:
-            raise Conflict("An Idempotency-Key needs the decision log, which is switched off.")
-        with self._database.read() as session:
-            return storage.first_with(session, _idempotency(request, caller))
+    def _earlier(self, state: State, requests: Sequence[Request]) -> dict[bytes | None, Entry]:
+        """The entries that hold these requests' idempotency keys. `_admit` refuses an unknown caller."""
+        keys = []
+        for request in requests:
+            if request.idempotency_key is not None and self.logged:
+                with suppress(Unauthenticated):
+                    keys.append(_idempotency(request, _caller(state, request)))
+        if not keys:
+            return {}
+        with self._database.engine.connect() as connection:
+            return storage.first_with(connection, keys)
 
     def _repeat(self, request: Request, first: Entry) -> Reply:
         if first.erased:
@@ -246,27 +233,22 @@ class Scorer:
         if first.fingerprint != _fingerprint(request):
             raise Conflict("This Idempotency-Key was used with another model, query or body.")
         model = search.model_of(self._database, self._models, first)
-        return _reply(request, model, first)._replace(repeated=True)
-
-
-def _reply(request: Request, model: Model, entry: Entry) -> Reply:
-    """The reply is made from the entry, so the log holds exactly what was answered."""
-    if request.wants_csv:
-        predictions = msgspec.json.decode(entry.answers, type=list[Prediction])
-        return Reply(
-            entry.request_id, answers.as_csv(model, predictions), "text/csv", entry.version, entry.rows
+        tensors = replies.tensors_of(
+            request, model, policies.numbered(self._database, first.model, first.policy)
         )
-    document = {
-        "model": entry.model,
-        "version": entry.version,
-        **({"policy": entry.policy} if entry.policy else {}),
-        "request_id": entry.request_id,
-        "classes": model.classes,
-        "predictions": msgspec.Raw(entry.answers),
-    }
-    return Reply(
-        entry.request_id, msgspec.json.encode(document), "application/json", entry.version, entry.rows
+        return replies.reply(request, model, first, tensors)._replace(repeated=True)
+
+
+def _is_brief(request: Request) -> bool:
+    if request.form == "tensors":
+        return inference.rows_claimed(request.body) <= QUICK_ROWS
+    return (
+        request.form == "json" and tables.is_json(request.body) and request.body.count(b"{") <= QUICK_ROWS + 1
     )
+
+
+def _caller(state: State, request: Request) -> Caller:
+    return request.signed_in or state.caller(request.authorization)  # every role may score
 
 
 def _idempotency(request: Request, caller: Caller) -> bytes:

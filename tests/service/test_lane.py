@@ -31,6 +31,11 @@ def records(*rows):
 
 
 ONE = records(APPLICANT)
+INFER = "/v2/models/loans/infer"
+INPUTS = [
+    {"name": name, "datatype": "BYTES", "shape": [1], "data": [cell]} for name, cell in APPLICANT.items()
+]
+TENSORS = json.dumps({"id": "mine", "inputs": INPUTS}).encode()
 CSV = b"application,income,home,debt,score\nA-17,1200.5,rent,,640\n"
 FORM = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\n%s\r\n--x--\r\n' % CSV
 
@@ -111,6 +116,10 @@ CASES = {
     "broken JSON": (422, PREDICT, {}, ONE[:-1]),
     "a near miss": (422, PREDICT, {}, ONE.replace(b"income", b"incme")),
     "text for a number": (422, PREDICT, {}, records(APPLICANT | {"income": "much"})),
+    "tensors": (200, INFER, {}, TENSORS),
+    "tensors for a version": (200, INFER.replace("/infer", "/versions/2/infer"), {}, TENSORS),
+    "tensors for an unknown model": (404, INFER.replace("loans", "other"), {}, TENSORS),
+    "a tensor too short": (422, INFER, {}, TENSORS.replace(b"[1]", b"[2]")),
     "a long idempotency key": (422, PREDICT, {"Idempotency-Key": "k" * 256}, ONE),
 }
 
@@ -129,6 +138,18 @@ def test_the_lane_repeats_what_the_view_answered_to_an_idempotency_key(server, f
     first = flask.test_client().post(PREDICT, data=ONE, headers=headers)
     again = server.http.post(PREDICT, content=ONE, headers=headers)
     assert (again.content, again.headers["Idempotent-Replayed"]) == (first.data, "true")
+
+
+def test_requests_in_flight_with_one_idempotency_key_share_one_answer(server, flask):
+    def ask(number):
+        headers = {"Idempotency-Key": f"together-{number // 4}"}
+        return server.http.post(PREDICT, content=ONE, headers=headers).json()["request_id"]
+
+    before = logged(flask.extensions["database"])
+    with ThreadPoolExecutor(32) as pool:
+        request_ids = list(pool.map(ask, range(200)))
+    assert request_ids == [first for first in request_ids[::4] for _ in range(4)]
+    assert len(set(request_ids)) == logged(flask.extensions["database"]) - before == 50
 
 
 def test_the_lane_and_the_view_log_and_count_alike(server):

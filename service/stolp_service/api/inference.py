@@ -3,14 +3,13 @@
 from importlib.metadata import version
 
 import msgspec
-from flask import Response, g, request
+from flask import Response, request
 from marshmallow import Schema, fields
 
 from stolp_core.errors import Fault
 from stolp_core.model import Model
-from stolp_service import inference, registry, scoring
-from stolp_service.answers import Prediction
-from stolp_service.api import bodies, operations, predictions, problems, telemetry
+from stolp_service import inference, registry
+from stolp_service.api import bodies, operations, predictions, problems
 from stolp_service.api.access import requires
 from stolp_service.api.context import database, model_cache, scorer
 from stolp_service.api.routing import Blueprint, Decorator, View
@@ -75,10 +74,6 @@ class InferenceAnswer(Schema):
     outputs = fields.List(fields.Nested(Tensor), required=True)
 
 
-class _Answered(msgspec.Struct):
-    predictions: list[Prediction]
-
-
 def _route(method: str, path: str, role: Role | None, answer: type[Schema]) -> Decorator:
     """Add a route. One that is about a model gets a twin that names the version."""
     error = {"description": "An error", "content": {"application/json": {"schema": InferenceError}}}
@@ -96,15 +91,20 @@ def _route(method: str, path: str, role: Role | None, answer: type[Schema]) -> D
     return add
 
 
+def as_error(response: Response) -> Response:
+    """A problem document as the protocol's error, which is one string."""
+    problem = response.get_json()
+    faults = [str(Fault(**fault)) for fault in problem.get("errors", ())]
+    response.set_data(msgspec.json.encode({"error": "\n".join(faults) or problem["detail"]}))
+    response.content_type = "application/json"
+    return response
+
+
 @blueprint.after_app_request
 def _reshape_problem(response: Response) -> Response:
-    """The protocol's error is one string, also for a path that no route matches."""
-    if response.mimetype == problems.MEDIA_TYPE and f"{request.path}/".startswith(f"{PREFIX}/"):
-        problem = response.get_json()
-        faults = [str(Fault(**fault)) for fault in problem.get("errors", ())]
-        response.set_data(msgspec.json.encode({"error": "\n".join(faults) or problem["detail"]}))
-        response.content_type = "application/json"
-    return response
+    """Also for a path that no route matches."""
+    ours = f"{request.path}/".startswith(f"{PREFIX}/")
+    return as_error(response) if ours and response.mimetype == problems.MEDIA_TYPE else response
 
 
 @_route("GET", "", Role.SCORER, ServerMetadata)
@@ -151,35 +151,7 @@ def get_model_metadata(name: str, ref: str = CHAMPION) -> Json:
 @blueprint.doc(requestBody={"required": True, "content": {"application/json": {"schema": InferenceRequest}}})
 def infer(name: str, ref: str = CHAMPION) -> Response:
     """Score tensors: one for each column, or one matrix. The answer is logged before it is sent."""
-    body = bodies.read_body(bodies.MAX_PREDICT_BYTES)
-    serving, model = _load(name, ref)
-    asked = inference.parse(body)
-    outputs = inference.outputs(model, serving.policy, asked.outputs)
-    rows = scoring.Request(
-        id=g.request_id,
-        authorization=request.headers.get("Authorization"),
-        model=name,
-        body=inference.records(model, asked.inputs),
-        ref=ref,
-        idempotency_key=request.headers.get("Idempotency-Key"),
-    )
-    (reply,) = scorer().predict([rows])
-    if isinstance(reply, Exception):
-        raise reply
-    telemetry.scored(name, 0 if reply.repeated else reply.rows)
-    if reply.version != serving.version:  # the alias has moved since, or this is a repeated answer
-        serving, model = _load(name, str(reply.version))
-        outputs = inference.outputs(model, serving.policy, asked.outputs)
-    answered = msgspec.json.decode(reply.body, type=_Answered).predictions
-    answer = {
-        "model_name": name,
-        "model_version": str(reply.version),
-        "id": reply.request_id if asked.id is None else asked.id,
-        "parameters": {"request_id": reply.request_id},
-        "outputs": [inference.filled(output, answered) for output in outputs],
-    }
-    reply = reply._replace(body=msgspec.json.encode(answer))
-    return Response(reply.body, headers=predictions.headers(reply))
+    return predictions.respond(name, bodies.read_body(bodies.MAX_PREDICT_BYTES), ref, "tensors")
 
 
 def _load(name: str, ref: str) -> tuple[Serving, Model]:

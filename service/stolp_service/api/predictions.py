@@ -12,6 +12,7 @@ from stolp_service.api.routing import Blueprint
 from stolp_service.api.schemas import about
 from stolp_service.keys import Role
 from stolp_service.registry import CHAMPION
+from stolp_service.replies import Form, Reply, Request
 from stolp_service.schema import Json
 
 blueprint = Blueprint("predictions", __name__, url_prefix="/v1/models/<name>", description="Scoring.")
@@ -96,15 +97,22 @@ def predict(query: Json, name: str) -> Response:
     before it is sent.
     """
     body, media_type = bodies.read_file(bodies.MAX_PREDICT_BYTES)
-    rows = scoring.Request(
+    return respond(name, body, query["version"], form_of(request), media_type, query["explain"])
+
+
+def respond(
+    name: str, body: bytes, ref: str, form: Form, media_type: str | None = None, explain: bool = False
+) -> Response:
+    """Score the body of the current request."""
+    rows = Request(
         id=g.request_id,
         authorization=request.headers.get("Authorization"),
         model=name,
         body=body,
-        ref=query["version"],
+        ref=ref,
         media_type=media_type,
-        wants_csv=wants_csv(request),
-        explain=query["explain"],
+        form=form,
+        explain=explain,
         idempotency_key=request.headers.get("Idempotency-Key"),
     )
     (reply,) = scorer().predict([rows])
@@ -114,12 +122,16 @@ def predict(query: Json, name: str) -> Response:
     return Response(reply.body, headers=headers(reply))
 
 
-def wants_csv(request: werkzeug.Request) -> bool:
-    """Whether the caller prefers CSV to JSON."""
-    return request.accept_mimetypes.best_match(["application/json", "text/csv"]) == "text/csv"
+def form_of(request: werkzeug.Request) -> Form:
+    """CSV if the caller prefers it, else JSON."""
+    return (
+        "csv"
+        if request.accept_mimetypes.best_match(["application/json", "text/csv"]) == "text/csv"
+        else "json"
+    )
 
 
-def headers(reply: scoring.Reply) -> list[tuple[str, str]]:
+def headers(reply: Reply) -> list[tuple[str, str]]:
     """All the headers of a reply."""
     fields = [
         ("Content-Type", "text/csv; charset=utf-8" if reply.media_type == "text/csv" else reply.media_type),

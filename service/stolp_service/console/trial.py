@@ -11,7 +11,7 @@ from stolp_core.columns import Column
 from stolp_core.credit.references import TYPICAL
 from stolp_core.errors import InputError
 from stolp_core.model import Model
-from stolp_service import registry, scoring
+from stolp_service import registry
 from stolp_service.api import telemetry
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database, model_cache, scorer
@@ -79,7 +79,7 @@ def _value(column: Column, text: str) -> Cell:
 
 
 def _score(name: str, version: int, record: Json) -> Json:
-    asked = scoring.Request(
+    asked = Request(
         id=g.request_id,
         authorization=None,
         signed_in=caller(),

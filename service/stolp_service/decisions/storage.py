@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, bindparam, delete, update
 from sqlalchemy.orm import Session
 
-from stolp_service.database import Database, insert_into, insert_rows
+from stolp_service.database import Database, insert_rows
 from stolp_service.decisions import counts, request_ids
 from stolp_service.decisions.entries import ENTRIES, Entry, applicant_keys, fetch
 from stolp_service.schema import Decision, Mention
@@ -23,7 +23,10 @@ _ADDING = (
     "ON CONFLICT (digits, prefix, model, share)"
     " DO UPDATE SET requests = decision_counts.requests + excluded.requests"
 )
-_BY_IDEMPOTENCY = ENTRIES.where(Decision.idempotency == bindparam("idempotency"))
+_CLAIMING = "ON CONFLICT (idempotency) WHERE idempotency IS NOT NULL DO NOTHING RETURNING request_id"
+_BY_IDEMPOTENCY = ENTRIES.where(
+    Decision.idempotency.in_(bindparam("keys")), Decision.idempotency.is_not(None)
+)
 _UNMENTION = delete(Mention).filter_by(applicant=bindparam("applicant"), request_id=bindparam("request_id"))
 
 
@@ -35,12 +38,10 @@ def append(
     An entry whose idempotency key is taken is left out. Returns the entries that came first, by the request
     ids of those left out.
     """
-    plain = [(False, *msgspec.structs.astuple(entry)) for entry, _ in additions if not entry.idempotency]
-    keyed = [entry for entry, _ in additions if entry.idempotency]
-    keyed.sort(key=lambda entry: entry.idempotency or b"")  # one order of locks, so no deadlock
+    plain = _rows([entry for entry, _ in additions if not entry.idempotency])
     with database.write_rows(at_once) as connection:
         insert_rows(connection, _DECISIONS, plain)
-        earlier = {entry.request_id: first for entry in keyed if (first := _claim(connection, entry))}
+        earlier = _claim(connection, [entry for entry, _ in additions if entry.idempotency])
         stored = [(entry, keys) for entry, keys in additions if entry.request_id not in earlier]
         mentions = [(key, entry.request_id) for entry, keys in stored for key in sorted(keys)]
         insert_rows(connection, "mentions (applicant, request_id)", mentions)
@@ -48,9 +49,9 @@ def append(
     return earlier
 
 
-def first_with(reader: Session | Connection, idempotency: bytes | None) -> Entry | None:
-    """The entry that holds this idempotency key."""
-    return next(iter(fetch(reader, _BY_IDEMPOTENCY.params(idempotency=idempotency))), None)
+def first_with(connection: Connection, keys: Sequence[bytes | None]) -> dict[bytes | None, Entry]:
+    """The entries that hold any of these idempotency keys, by key."""
+    return {entry.idempotency: entry for entry in fetch(connection, _BY_IDEMPOTENCY.params(keys=keys))}
 
 
 def remove(session: Session, entries: Sequence[Entry]) -> None:
@@ -111,18 +112,23 @@ def _count(connection: Connection, entries: Iterable[Entry], sign: int) -> None:
     insert_rows(connection, _COUNTS, rows, _ADDING)
 
 
-def _claim(connection: Connection, entry: Entry) -> Entry | None:
-    """Store the entry, or else find the one that holds its key. A rival's commit is waited for."""
-    keyed = Decision.idempotency.is_not(None)
-    claim = (
-        insert_into(connection, Decision)
-        .on_conflict_do_nothing(index_elements=["idempotency"], index_where=keyed)
-        .returning(Decision.request_id)
-    )
-    while not connection.scalar(claim, msgspec.structs.asdict(entry)):
-        if first := first_with(connection, entry.idempotency):  # unless it was erased in between
-            return first
-    return None
+def _claim(connection: Connection, entries: Sequence[Entry]) -> dict[str, Entry]:
+    """Store entries, or else find those that hold their keys, by request id. A rival's commit is awaited."""
+    earlier: dict[str, Entry] = {}
+    entries = sorted(
+        entries, key=lambda entry: entry.idempotency or b""
+    )  # one order of locks, so no deadlock
+    while entries:
+        stored = insert_rows(connection, _DECISIONS, _rows(entries), _CLAIMING)
+        entries = [entry for entry in entries if entry.request_id not in stored]
+        firsts = first_with(connection, [entry.idempotency for entry in entries]) if entries else {}
+        earlier |= {one.request_id: firsts[one.idempotency] for one in entries if one.idempotency in firsts}
+        entries = [entry for entry in entries if entry.request_id not in earlier]  # the first was just erased
+    return earlier
+
+
+def _rows(entries: Sequence[Entry]) -> list[tuple[object, ...]]:
+    return [(False, *msgspec.structs.astuple(entry)) for entry in entries]
 
 
 def _mentions(entries: Sequence[tuple[Entry, set[int]]]) -> list[dict[str, object]]:

@@ -1,4 +1,4 @@
-"""The scoring lane: it answers `predict` straight from uvicorn's connection, and leaves all else to Flask."""
+"""The scoring lane: it scores straight from uvicorn's connection, and leaves all else to Flask."""
 
 from stolp_service.lane.app import Lane
 

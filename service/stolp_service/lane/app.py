@@ -1,9 +1,9 @@
-"""HTTP for the predict route. A request in any but the usual form is left to Flask's view."""
+"""HTTP for the routes that score. A request in any but the usual form is left to Flask's views."""
 
 import asyncio
-import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -12,20 +12,23 @@ import msgspec
 import werkzeug
 from flask import Flask
 from marshmallow import ValidationError
+from werkzeug.exceptions import HTTPException
+from werkzeug.routing import MapAdapter
 
-from stolp_service.api import context, predictions, problems, telemetry
+from stolp_service.api import context, inference, predictions, problems, telemetry
 from stolp_service.api.bodies import MEBIBYTE
 from stolp_service.decisions import request_ids
 from stolp_service.errors import Unauthenticated
 from stolp_service.lane import fallback
 from stolp_service.lane.fallback import Message, Receive, Send
 from stolp_service.lane.rounds import SharedScorer
-from stolp_service.scoring import Outcome, Request
+from stolp_service.registry import CHAMPION
+from stolp_service.replies import Form, Request
+from stolp_service.scoring import Outcome
 
 MAX_BYTES = 2 * MEBIBYTE  # a larger body waits for one of Flask's threads before it is read
 MAX_CALL_BYTES = 2**10
-
-_match_url = re.compile(rb"/v1/models/([\w%.~-]+)/predict(?:\?([^#]*))?").fullmatch
+REMEMBERED_CALLS = 4096
 
 Respond = Callable[[int, list[tuple[str, str]], bytes], None]  # with a status, headers and a body
 
@@ -33,11 +36,12 @@ Respond = Callable[[int, list[tuple[str, str]], bytes], None]  # with a status, 
 class Call(NamedTuple):
     """What a request's address and media types say, which a client repeats in every request."""
 
+    route: str
     model: str
     ref: str
-    explain: bool
-    media_type: str | None
-    wants_csv: bool
+    form: Form
+    media_type: str | None = None
+    explain: bool = False
 
 
 class Ticket(msgspec.Struct, gc=False):
@@ -59,14 +63,14 @@ class Lane:
             self._scorer = context.scorer()
         self._shared = SharedScorer(self._scorer)
         self._flask = fallback.adapt(app)
-        (self._route,) = (rule.rule for rule in app.url_map.iter_rules("predictions.predict"))
+        self._call_of = lru_cache(REMEMBERED_CALLS)(partial(_call_of, app.url_map.bind("")))
         self._ended: list[telemetry.Ended] = []
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         await self._flask(scope, receive, send)
 
     def admit(self, url: bytes, fields: list[tuple[bytes, bytes]]) -> Ticket | None:
-        """A ticket for a POST to predict, with a key seen before, no repeated header and a modest body."""
+        """A ticket for a POST that scores, with a key seen before, no repeated header and a modest body."""
         headers = dict(fields)
         length, content_type = headers.get(b"content-length"), headers.get(b"content-type", b"")
         accept, idempotency_key = headers.get(b"accept", b""), headers.get(b"idempotency-key")
@@ -77,7 +81,7 @@ class Lane:
         # What is remembered of a key only lets the body in. Scoring checks it again.
         authorization = headers.get(b"authorization", b"").decode("latin-1")
         caller = self._scorer.known(authorization)
-        if not caller or not (call := _parse(url, content_type, accept)):
+        if not caller or not (call := self._call_of(url, content_type, accept)):
             return None
         return Ticket(
             request_ids.new(),
@@ -90,7 +94,7 @@ class Lane:
 
     def answer(self, ticket: Ticket, body: bytes, respond: Respond) -> None:
         """Score a whole body. `respond` is called later, on the event loop."""
-        model, ref, explain, media_type, wants_csv = ticket.call
+        _, model, ref, form, media_type, explain = ticket.call
         request = Request(
             id=ticket.request_id,
             authorization=ticket.authorization,
@@ -98,17 +102,18 @@ class Lane:
             body=body,
             ref=ref,
             media_type=media_type,
-            wants_csv=wants_csv,
+            form=form,
             explain=explain,
             idempotency_key=ticket.idempotency_key,
         )
         self._shared.predict(request, partial(self._finish, ticket, respond))
 
     def _finish(self, ticket: Ticket, respond: Respond, outcome: Outcome) -> None:
-        request_id = ticket.request_id
+        request_id, call = ticket.request_id, ticket.call
         key_id: str | None = ticket.key_id
         if isinstance(outcome, Exception):
             problem = problems.response(outcome, request_id)
+            problem = inference.as_error(problem) if call.form == "tensors" else problem
             status, rows = problem.status_code, 0
             key_id = None if isinstance(outcome, Unauthenticated) else key_id
             respond(status, [*problem.headers, *telemetry.headers(request_id)], problem.get_data())
@@ -119,7 +124,7 @@ class Lane:
             asyncio.get_running_loop().call_soon(self._record)
         seconds = time.perf_counter() - ticket.started
         self._ended.append(
-            telemetry.Ended(request_id, "POST", self._route, status, seconds, key_id, ticket.call.model, rows)
+            telemetry.Ended(request_id, "POST", call.route, status, seconds, key_id, call.model, rows)
         )
 
     def _record(self) -> None:
@@ -127,21 +132,24 @@ class Lane:
         telemetry.record(ended)
 
 
-@lru_cache(4096)
-def _parse(url: bytes, content_type: bytes, accept: bytes) -> Call | None:
-    """By the view's own rules. A form, or a name or a query that they refuse, is left to the view."""
-    if not (found := _match_url(url)):
-        return None
-    model, query = unquote(found[1]), found[2] or b""
+def _call_of(routes: MapAdapter, url: bytes, content_type: bytes, accept: bytes) -> Call | None:
+    """By the views' own rules. A form, or a name or a query that they refuse, is left to the view."""
+    path, _, query = url.partition(b"?")
     fields = {"QUERY_STRING": query, "CONTENT_TYPE": content_type, "HTTP_ACCEPT": accept}
     environ = {name: value.decode("latin-1") for name, value in fields.items()}
     request = werkzeug.Request(environ, populate_request=False)
-    if "/" in model or "\0" in model or request.mimetype == "multipart/form-data":
+    if b"#" in url or b"%00" in path or request.mimetype == "multipart/form-data":
         return None
-    try:
-        asked = predictions.PredictQuery().load(request.args.to_dict())
-    except ValidationError:
-        return None
-    return Call(
-        model, asked["version"], asked["explain"], request.mimetype or None, predictions.wants_csv(request)
-    )
+    with suppress(HTTPException, ValidationError):
+        rule, parts = routes.match(unquote(path), "POST", return_rule=True)
+        if rule.endpoint in ("inference.infer", "inference.infer_by_version"):
+            return Call(rule.rule, parts["name"], parts.get("ref", CHAMPION), "tensors")
+        if rule.endpoint == "predictions.predict":
+            asked, form = (
+                predictions.PredictQuery().load(request.args.to_dict()),
+                predictions.form_of(request),
+            )
+            return Call(
+                rule.rule, parts["name"], asked["version"], form, request.mimetype or None, asked["explain"]
+            )
+    return None

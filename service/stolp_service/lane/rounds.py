@@ -12,7 +12,8 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from stolp_service.database import Busy
-from stolp_service.scoring import Draft, Outcome, Request, Scorer
+from stolp_service.replies import Request
+from stolp_service.scoring import Draft, Outcome, Scorer
 
 SMALL_BYTES = 64 * 2**10
 LOOKUP_THREADS = 4
@@ -66,6 +67,7 @@ class SharedScorer:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self._drafting = Rounds(self._draft)
+        self._drafting_keyed = Rounds(self._draft_keyed, after=self._drafting)
         self._committing = Rounds(self._commit, after=self._drafting)
         self._last_seconds = self._spared_until = 0.0
         # Apart, so that no kind of work queues behind another.
@@ -84,14 +86,23 @@ class SharedScorer:
         quick, quick_finishes = [], []
         for request, finish in zip(requests, finishes, strict=True):
             small = len(request.body) <= SMALL_BYTES
-            if small and scorer.is_quick(state, request):
-                quick.append(request)
-                quick_finishes.append(finish)
-            else:
+            if not (small and scorer.is_quick(state, request)):
                 threads = self._lookup_threads if small else self._batch_threads
                 drafted = loop.run_in_executor(threads, scorer.draft, [request], state)
                 drafted.add_done_callback(partial(self._drafted, finish))
+            elif request.idempotency_key is not None:
+                self._drafting_keyed.join(request, finish)
+            else:
+                quick.append(request)
+                quick_finishes.append(finish)
         self._pass_on(scorer.draft(quick, state), quick_finishes)
+
+    async def _draft_keyed(self, requests: list[Request], finishes: list[Finish]) -> None:
+        """Requests with idempotency keys share the query for them, which may have to wait."""
+        loop = asyncio.get_running_loop()
+        self._pass_on(
+            await loop.run_in_executor(self._lookup_threads, self._scorer.draft, requests), finishes
+        )
 
     def _drafted(self, finish: Finish, drafted: asyncio.Future[list[Draft | Outcome]]) -> None:
         self._pass_on(drafted.result(), [finish])
@@ -107,9 +118,8 @@ class SharedScorer:
         started, outcomes = time.monotonic(), None
         if started < self._spared_until or sum(draft.entry.rows for draft in drafts) > LOOP_ROWS:
             return None
-        if not any(draft.entry.idempotency for draft in drafts):  # a repeat may have to load a model
-            with suppress(Busy):
-                outcomes = self._scorer.commit(drafts, at_once=True)
+        with suppress(Busy):
+            outcomes = self._scorer.commit(drafts, at_once=True)
         seconds = time.monotonic() - started
         if min(seconds, self._last_seconds) > SLOW_SECONDS:
             self._spared_until = started + seconds + SPARING_SECONDS

@@ -8,8 +8,9 @@ from sqlalchemy import event, func, select, text, update
 from stolp_service.decisions import request_ids, storage
 from stolp_service.errors import NotFound, Unauthenticated
 from stolp_service.model_cache import ModelCache
+from stolp_service.replies import Request
 from stolp_service.schema import Decision, DecisionCount, Mention, now
-from stolp_service.scoring import Request, Scorer
+from stolp_service.scoring import Scorer
 from tests.service.api.clients import (
     ADMIN_KEY,
     APPLICANT,
