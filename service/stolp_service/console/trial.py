@@ -19,6 +19,7 @@ from stolp_service.console import answers
 from stolp_service.console.access import may
 from stolp_service.errors import Conflict, NotFound
 from stolp_service.keys import Role
+from stolp_service.replies import Request
 from stolp_service.schema import Json
 
 blueprint = Blueprint("trial", __name__, url_prefix="/models/<name>/try")
