@@ -278,6 +278,17 @@ def test_a_client_that_leaves_before_its_reply_harms_no_other(server):
     assert '"level": "error"' not in server.output()
 
 
+def test_a_quick_client_reaches_the_lane_after_a_reply_from_flask(server):
+    with connect(server) as connection:
+        assert post(connection)[0] == 200
+        for _ in range(50):
+            assert post(connection, iter([ONE]))[0] == 200
+            connection.request("POST", PREDICT, ONE, KEY)
+            with connection.getresponse() as reply:
+                assert "X-Request-Id" in dict(reply.headers)  # Flask's come in lower case
+                reply.read()
+
+
 def test_endless_headers_are_refused(server):
     with connect(server) as connection:
         connection.send(b"GET /health/live HTTP/1.1\r\nPadding: ")

@@ -1,5 +1,6 @@
 """Flask as an ASGI application. Bodies stream in and out, each request on one of a few threads."""
 
+import math
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
@@ -25,6 +26,25 @@ async def _next_part(receive: Receive) -> Message:
     return message
 
 
+def _ending_at_length(send: Send) -> Send:
+    """End a response with the last of its stated bytes, which a2wsgi does only in a later message.
+
+    A quick client's next request would arrive in between, pass for pipelined, and so never reach the lane.
+    """
+    left = math.inf
+
+    async def send_part(message: Message) -> None:
+        nonlocal left
+        if message["type"] == "http.response.start":
+            left = float(dict(message["headers"]).get(b"content-length", 0)) or math.inf
+            await send(message)
+        elif left > 0:
+            left -= len(message["body"])
+            await send(message if left > 0 else message | {"more_body": False})
+
+    return send_part
+
+
 def adapt(app: Flask) -> Application:
     """The application, behind a2wsgi."""
 
@@ -34,4 +54,4 @@ def adapt(app: Flask) -> Application:
         return app(environ, start_response)
 
     adapter: Any = WSGIMiddleware(wsgi, THREADS)
-    return lambda scope, receive, send: adapter(scope, lambda: _next_part(receive), send)
+    return lambda scope, receive, send: adapter(scope, lambda: _next_part(receive), _ending_at_length(send))
