@@ -1,5 +1,6 @@
 """Transactions on SQLite or PostgreSQL, and the migration of either."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ Item = TypeVar("Item")
 
 SQLITE_WAIT_SECONDS = 30
 MOMENT_SECONDS = 0.005  # enough for another worker's commit
+SPIN_SECONDS = 0.001  # a core that has gone to sleep wakes later than a quick commit ends
 MAX_REBUILT_BYTES = 256 * 2**20  # writers wait while a file is rebuilt
 ROWS_PER_INSERT = 64
 _MIGRATION_LOCK = 0x53746F6C70  # any number that other users of the server are unlikely to lock
@@ -202,7 +204,10 @@ def _begin(connection: Connection, at_once: bool = False) -> None:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or waited > limit:
                 driver.execute(patience)
                 raise Busy if at_once else OperationalError("BEGIN IMMEDIATE", None, error) from error
-            time.sleep(min(0.0001 + waited / 20, 0.01))
+            if at_once and waited < SPIN_SECONDS:
+                os.sched_yield()
+            else:
+                time.sleep(min(0.0001 + waited / 20, 0.01))
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
@@ -210,12 +215,14 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")  # what is deleted is overwritten
+    connection.execute("PRAGMA wal_autocheckpoint = 2000")  # so that under 1 in 100 small commits ends in one
 
 
 def _enable_write_ahead_log(database: Database) -> None:
     """The mode is kept in the file. Switching to it ignores the busy timeout, so the waiting is done here."""
     deadline = time.monotonic() + SQLITE_WAIT_SECONDS
     with closing(database.engine.raw_connection()) as connection:
+        connection.execute("PRAGMA page_size = 8192")  # of a new file; a batch's entry takes half the writes
         while True:
             try:
                 connection.execute("PRAGMA journal_mode = WAL")

@@ -5,6 +5,8 @@ log. Each gets a reply or an error of its own.
 """
 
 import hashlib
+import math
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -88,13 +90,21 @@ class Scorer:
 
         Only an idempotency key then needs a query.
         """
-        serving = state.known_serving(request.model, request.ref)
-        return (
-            serving is not None
-            and _is_brief(request)
-            and self._models.is_light(serving.version_id)
-            and state.known_caller(request.authorization) is not None
-        )
+        return _is_brief(request) and self._is_at_hand(state, request)
+
+    def expected_seconds(self, state: State, request: Request) -> float:
+        """How long a batch will take, by the last like it. Infinity where any row may need reasons."""
+        if not (_is_plain(state, request) and self._is_at_hand(state, request)):
+            return math.inf
+        return state.paces.get((request.model, request.ref), math.inf) * len(request.body)
+
+    def draft_batch(self, request: Request, state: State) -> list[Draft | Outcome]:
+        """`draft` for one request, timed for `expected_seconds`."""
+        started = time.thread_time()
+        drafts = self.draft([request], state)
+        if not isinstance(drafts[0], Exception) and _is_plain(state, request):
+            state.paces[request.model, request.ref] = (time.thread_time() - started) / len(request.body)
+        return drafts
 
     def draft(self, requests: Sequence[Request], state: State | None = None) -> list[Draft | Outcome]:
         """The first step of `predict`: all but the log. A `state` must be newer than the requests."""
@@ -139,6 +149,14 @@ class Scorer:
             )
             return [failure if isinstance(one, Draft) else one for one in drafts]
         return [self._release(one, earlier) if isinstance(one, Draft) else one for one in drafts]
+
+    def _is_at_hand(self, state: State, request: Request) -> bool:
+        serving = state.known_serving(request.model, request.ref)
+        return (
+            serving is not None
+            and self._models.is_light(serving.version_id)
+            and state.known_caller(request.authorization) is not None
+        )
 
     def _admit(self, state: State, request: Request, earlier: dict[bytes | None, Entry]) -> _Admitted | Reply:
         """Check a request and read its rows, unless it has been answered before."""
@@ -244,6 +262,17 @@ def _is_brief(request: Request) -> bool:
         return inference.rows_claimed(request.body) <= QUICK_ROWS
     return (
         request.form == "json" and tables.is_json(request.body) and request.body.count(b"{") <= QUICK_ROWS + 1
+    )
+
+
+def _is_plain(state: State, request: Request) -> bool:
+    serving = state.known_serving(request.model, request.ref)
+    reasoned = serving is None or serving.policy.cut_offs or request.explain
+    return (
+        not reasoned
+        and request.form == "json"
+        and request.idempotency_key is None
+        and tables.is_json(request.body)
     )
 
 

@@ -8,18 +8,20 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 from stolp_service.database import Busy
 from stolp_service.replies import Request
 from stolp_service.scoring import Draft, Outcome, Scorer
+from stolp_service.state import State
 
 SMALL_BYTES = 64 * 2**10
 LOOKUP_THREADS = 4
 BATCH_THREADS = 2
 GATHERING_TURNS = 8  # of the loop, for which a commit lets requests that have already arrived join it
-LOOP_ROWS = 256  # the most that the loop commits itself
+BATCH_SECONDS = 0.008  # of batches that the loop scores in a round, which spares them the fight for the GIL
+LULL_SECONDS = 0.1  # it does so only when no small request has come for this long
+LOOP_BYTES, LOOP_IDS = 2**20, 256  # the most that the loop commits itself
 SLOW_SECONDS = 0.01  # after two commits in a row that hold the loop so long, a thread does them for a while
 SPARING_SECONDS = 2.0
 
@@ -69,7 +71,7 @@ class SharedScorer:
         self._drafting = Rounds(self._draft)
         self._drafting_keyed = Rounds(self._draft_keyed, after=self._drafting)
         self._committing = Rounds(self._commit, after=self._drafting)
-        self._last_seconds = self._spared_until = 0.0
+        self._small_at = self._last_seconds = self._spared_until = 0.0
         # Apart, so that no kind of work queues behind another.
         self._state_thread = ThreadPoolExecutor(1, "state")
         self._log_thread = ThreadPoolExecutor(1, "log")
@@ -83,19 +85,29 @@ class SharedScorer:
     async def _draft(self, requests: list[Request], finishes: list[Finish]) -> None:
         loop, scorer = asyncio.get_running_loop(), self._scorer
         state = scorer.state_at_once() or await loop.run_in_executor(self._state_thread, scorer.state)
-        quick, quick_finishes = [], []
+        quick, quick_finishes, now = [], [], time.monotonic()
+        batch_seconds = BATCH_SECONDS if now > self._small_at + LULL_SECONDS else 0.0
         for request, finish in zip(requests, finishes, strict=True):
-            small = len(request.body) <= SMALL_BYTES
-            if not (small and scorer.is_quick(state, request)):
-                threads = self._lookup_threads if small else self._batch_threads
-                drafted = loop.run_in_executor(threads, scorer.draft, [request], state)
-                drafted.add_done_callback(partial(self._drafted, finish))
-            elif request.idempotency_key is not None:
-                self._drafting_keyed.join(request, finish)
-            else:
+            if len(request.body) > SMALL_BYTES or not scorer.is_quick(state, request):
+                batch_seconds -= self._draft_batch(request, finish, state, batch_seconds)
+                continue
+            self._small_at = now
+            if request.idempotency_key is None:
                 quick.append(request)
                 quick_finishes.append(finish)
+            else:
+                self._drafting_keyed.join(request, finish)
         self._pass_on(scorer.draft(quick, state), quick_finishes)
+
+    def _draft_batch(self, request: Request, finish: Finish, state: State, allowed: float) -> float:
+        """On the loop if it should take less than `allowed`. Returns the loop's seconds that it used."""
+        if (seconds := self._scorer.expected_seconds(state, request)) < allowed:
+            self._pass_on(self._scorer.draft_batch(request, state), [finish])
+            return seconds
+        threads = self._lookup_threads if len(request.body) <= SMALL_BYTES else self._batch_threads
+        drafted = asyncio.wrap_future(threads.submit(self._scorer.draft_batch, request, state))
+        drafted.add_done_callback(lambda _: self._pass_on(drafted.result(), [finish]))
+        return 0.0
 
     async def _draft_keyed(self, requests: list[Request], finishes: list[Finish]) -> None:
         """Requests with idempotency keys share the query for them, which may have to wait."""
@@ -103,9 +115,6 @@ class SharedScorer:
         self._pass_on(
             await loop.run_in_executor(self._lookup_threads, self._scorer.draft, requests), finishes
         )
-
-    def _drafted(self, finish: Finish, drafted: asyncio.Future[list[Draft | Outcome]]) -> None:
-        self._pass_on(drafted.result(), [finish])
 
     async def _commit(self, drafts: list[Draft], finishes: list[Finish]) -> None:
         loop, commit = asyncio.get_running_loop(), self._scorer.commit
@@ -116,7 +125,9 @@ class SharedScorer:
     def _commit_here(self, drafts: list[Draft]) -> list[Outcome] | None:
         """A small commit, if it is quick. A thread would hold SQLite's lock while it waits for the GIL."""
         started, outcomes = time.monotonic(), None
-        if started < self._spared_until or sum(draft.entry.rows for draft in drafts) > LOOP_ROWS:
+        size = sum(len(draft.entry.inputs) + len(draft.entry.answers) for draft in drafts)
+        ids = sum(len(draft.applicant_keys) for draft in drafts)
+        if started < self._spared_until or size > LOOP_BYTES or ids > LOOP_IDS:
             return None
         with suppress(Busy):
             outcomes = self._scorer.commit(drafts, at_once=True)
