@@ -92,7 +92,7 @@ def test_tags_are_merged_and_nothing_else_of_a_version_can_be_edited(admin, two_
     body(admin.patch(url, json={"description": "First", "tags": {"a": "1", "b": "2"}}))
     body(admin.patch(url, json={"tags": {"a": None, "c": "3"}}))
     body(admin.patch(url, json={"metrics": {}}), 422)
-    body(admin.patch(url, json={"tags": {str(tag): "" for tag in range(registry.MAX_TAGS)}}), 422)
+    body(admin.patch(url, json={"tags": {str(tag): "" for tag in range(registry.versions.MAX_TAGS)}}), 422)
     assert body(admin.get(url)) == before | {"description": "First", "tags": {"b": "2", "c": "3"}}
 
 
