@@ -11,6 +11,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
+from uuid import uuid4
 
 import numpy as np
 from click import ClickException
@@ -24,6 +25,7 @@ TIMEOUT = 30  # seconds
 PACE = 200  # requests a second
 LOST_PACE = 0.3  # seconds behind
 LEAST_AUC = 0.7
+NEW = "@NEW@"
 
 
 def as_records(frame):
@@ -76,13 +78,14 @@ def check(port, route, case):
         raise ClickException(f"{route.name} does not tell the classes apart.")
 
 
-def flood(port, path, body, connections, seconds):
-    """Run wrk. One failed request fails the benchmark."""
+def flood(port, path, body, connections, seconds, headers=HEADERS):
+    """Run wrk, with a new text for each request in place of `NEW`. One failed request fails the benchmark."""
     with NamedTemporaryFile() as file:
         Path(file.name).write_bytes(body)
         command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", f"--timeout={TIMEOUT}s"]
-        command += [f"--header={name}: {value}" for name, value in HEADERS.items()]
+        command += [f"--header={name}: {value}" for name, value in headers.items()]
         command += ["-s", Path(__file__).with_name("post.lua"), f"http://{HOST}:{port}{path}", file.name]
+        command += [uuid4().hex[:8]] if NEW.encode() in body else []
         output = subprocess.check_output(command, timeout=seconds + TIMEOUT)
     run = json.loads(output.splitlines()[-1])
     if run["failures"] or not run["requests"]:
