@@ -9,8 +9,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 run: $(VENV)/.run
 	@exec $(BIN)/stolp serve --demo $(ARGS)
 
+# The quick tests. With ALL=1, also those that start servers or a browser, or take seconds.
 test: $(VENV)/.test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(if $(ALL),,-m 'not slow') $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
