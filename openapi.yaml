@@ -53,7 +53,9 @@ paths:
         '403':
           $ref: '#/components/responses/FORBIDDEN'
       summary: Upload a table.
-      description: The body is the file itself, CSV or JSON records under any Content-Type, or a form with one file.
+      description: |-
+        The body is the file itself, under any Content-Type, or a form with one file: CSV, TSV, JSON records,
+        Parquet or xlsx.
       tags:
       - datasets
       requestBody:
@@ -68,6 +70,14 @@ paths:
               A-2,3400,own,,0
               A-3,2800,own,150,0
               A-4,950,rent,700,1
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
           application/octet-stream:
             schema:
               type: string
@@ -695,6 +705,14 @@ paths:
             example: |
               application,income,home,debt
               A-17,3100,own,
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
           multipart/form-data:
             schema:
               type: object
@@ -1468,6 +1486,14 @@ paths:
             example: |
               application,default
               A-17,1
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
       x-role: scorer
       operationId: report_outcomes
     parameters:

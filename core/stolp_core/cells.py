@@ -15,7 +15,10 @@ NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 BLANK_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."})
 # Beyond this, squares and sums overflow the float32 arithmetic of the searches.
 LARGEST_NUMBER = 1e18
+# The digits and signs of an East Asian keyboard, and the typographer's minus.
+WIDE_FIGURES = {chr(ord(figure) + 0xFEE0): figure for figure in "0123456789+-."} | {"\u2212": "-"}
 
+_NARROWING = str.maketrans(WIDE_FIGURES)
 _is_number = re.compile(NUMBER).fullmatch
 
 
@@ -29,7 +32,7 @@ def to_number(cell: object) -> float:
     if cell is None:
         return math.nan
     if isinstance(cell, str):
-        text = cell.strip()
+        text = cell.strip().translate(_NARROWING)
         if text.lower() in BLANK_WORDS:
             return math.nan
         if not _is_number(text):

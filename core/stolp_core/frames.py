@@ -12,9 +12,10 @@ from sklearn.utils import check_array
 
 from stolp_core.cells import tidy
 from stolp_core.errors import refusal
-from stolp_core.sheets import Sheet
+from stolp_core.sheets import Sheet, typed
 from stolp_core.sheets.numbers import LARGEST_EXACT
-from stolp_core.sheets.series import cells_of
+
+_SPELLED_AS_THEY_ARE = pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,9 @@ def frame_of(data: Any) -> Frame:
 
 def _cells(column: Any, name: str) -> pl.Series:
     if isinstance(column, pl.Series):
-        if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date):
-            return column.cast(pl.String).fill_null("")
-        values = column.to_numpy() if column.dtype.is_numeric() else np.array(column.to_list(), dtype=object)
+        if column.dtype.is_numeric() or column.dtype in _SPELLED_AS_THEY_ARE:
+            return typed.of_series(column)
+        values = np.array(column.to_list(), dtype=object)
     elif isinstance(column, np.ndarray):
         values = column
     elif isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
@@ -68,7 +69,7 @@ def _cells(column: Any, name: str) -> pl.Series:
     if kind == "m":
         raise refusal("A duration has no unit here. Give it as a number, such as days.", name)
     cells = (values.astype("datetime64[us]") if kind == "M" else values).tolist()
-    return cells_of([cell if type(cell) is str else _plain(cell) for cell in cells], name)
+    return typed.of_values([cell if type(cell) is str else _plain(cell) for cell in cells], name)
 
 
 def _plain(cell: object) -> object:

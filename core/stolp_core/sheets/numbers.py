@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from stolp_core.arrays import Mask, Vector
-from stolp_core.cells import BLANK_WORDS, LARGEST_NUMBER, NUMBER, to_number
+from stolp_core.cells import BLANK_WORDS, LARGEST_NUMBER, NUMBER, WIDE_FIGURES, to_number
 from stolp_core.errors import Fault
 from stolp_core.sheets import Sheet
 
@@ -15,7 +15,7 @@ LARGEST_EXACT = 2**53
 _COMMA_NUMBER = "^" + NUMBER.replace(r"\.", ",") + "$"
 # Digits as a spreadsheet displays them: grouped, or with a currency, a percentage or an accountant's minus.
 _DIGITS = r"(?:[0-9]{1,3}(?:[,.'\u2019\s][0-9]{3})+|[0-9]+)(?:[.,][0-9]+)?"
-_FORMATTED = rf"^[-+\u2212(]?\p{{Sc}}?\s?-?{_DIGITS}\s?[\p{{Sc}}%]?[-)]?$"
+_FORMATTED = rf"^[-+(]?\p{{Sc}}?\s?-?{_DIGITS}\s?[\p{{Sc}}%]?[-)]?$"
 
 
 def _thousands(mark: str) -> str:
@@ -42,6 +42,13 @@ def evident_mark(sheet: Sheet) -> str | None:
 
 def _other(mark: str) -> str:
     return "," if mark == "." else "."
+
+
+def narrowed(cells: pl.Series) -> pl.Series:
+    """The cells with ASCII in place of `WIDE_FIGURES`."""
+    if cells.dtype == pl.String and cells.str.contains_any(list(WIDE_FIGURES)).any():
+        return cells.str.replace_many(WIDE_FIGURES)
+    return cells
 
 
 def parse(cells: pl.Series, mark: str | None) -> tuple[Vector, Mask]:
@@ -88,6 +95,6 @@ def _cause(cell: pl.Series) -> str:
             "separators, and decimals with a comma in a semicolon file, with a point in any other."
         )
     return (
-        "The number has a thousands separator, a decimal comma, or a currency, percent or unusual minus "
+        "The number has a thousands separator, a decimal comma, or a currency, percent or accountant's minus "
         "sign. Save it as a plain number, such as -1200.5."
     )

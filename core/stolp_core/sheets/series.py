@@ -10,7 +10,7 @@ import polars as pl
 from stolp_core import dates
 from stolp_core.arrays import Indices, Mask, Vector
 from stolp_core.cells import BLANK_WORDS, Lookup, tidy, to_text
-from stolp_core.errors import Fault, InputError, refusal, refuse_any
+from stolp_core.errors import Fault, InputError, refuse_any
 from stolp_core.model import Model
 from stolp_core.sheets import Inferred, Sheet, numbers
 from stolp_core.table import Numbers, Series, Table, Texts
@@ -65,6 +65,7 @@ def read_series(sheet: Sheet, name: str, column_type: str) -> Series:
     """A column as a number, a date or a category. No cell's reading depends on another cell."""
     cells = _stripped(sheet.column(name))
     if column_type == "number":
+        cells = numbers.narrowed(cells)
         values, strays = numbers.parse(cells, numbers.usual_mark(sheet))
         refuse_any(numbers.faults(cells, strays, name))
         return Numbers(values)
@@ -75,30 +76,13 @@ def read_series(sheet: Sheet, name: str, column_type: str) -> Series:
     return texts
 
 
-def cells_of(values: list[object], name: str) -> pl.Series:
-    """Floats if the values are all JSON numbers that a float holds exactly, else texts."""
-    types = set(map(type, values)) - {type(None)}
-    if types <= {str}:
-        return pl.Series(values, dtype=pl.String).fill_null("")
-    if types <= {int, float} and all(
-        abs(value) <= numbers.LARGEST_EXACT for value in values if type(value) is int
-    ):
-        return pl.Series(values, dtype=pl.Float64, strict=False)
-    texts = []
-    for row, value in enumerate(values, 1):
-        try:
-            texts.append(to_text(value))
-        except ValueError as error:
-            raise refusal(str(error), name, row) from None
-    return pl.Series(texts, dtype=pl.String)
-
-
 def _stripped(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars() if cells.dtype == pl.String else cells
 
 
-def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault]) -> Series:
+def _infer(written: pl.Series, name: str, mark: str | None, warnings: list[Fault]) -> Series:
     """The column, or an `InputError` if it is meant as numbers and some cells are none."""
+    cells = numbers.narrowed(written)
     values, strays = numbers.parse(cells, mark)
     faults = islice(numbers.faults(cells, strays, name), FAULTS_KEPT)
     if cells.dtype != pl.String:
@@ -106,7 +90,7 @@ def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault])
         return Numbers(values)
     counted = np.count_nonzero(~np.isnan(values))
     if not strays.any() and not counted:
-        return _texts(cells) if (cells != "").any() else Numbers(values)
+        return _texts(written) if (cells != "").any() else Numbers(values)
     figures = _are_figures(cells, strays)
     codes = _codes(cells) if counted or figures else []
     if codes and figures:
@@ -115,7 +99,7 @@ def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault])
             refuse_any(Fault(message, name, position + 1) for position in codes)
         message = "A leading zero, or more digits than a number holds, makes this a column of categories."
         warnings.append(Fault(message, name, codes[0] + 1))
-        return _texts(cells)
+        return _texts(written)
     if not strays.any():
         return Numbers(values)
     if figures or (len(codes) <= FEW and _are_dirt(cells, values, strays)):
@@ -125,7 +109,7 @@ def _infer(cells: pl.Series, name: str, mark: str | None, warnings: list[Fault])
             f"Text among the numbers makes this a column of categories. Cells with text: {strays.sum()}."
         )
         warnings.append(Fault(message, name, int(strays.argmax()) + 1))
-    return _refined(_texts(cells), name, warnings)
+    return _refined(_texts(written), name, warnings)
 
 
 def _codes(cells: pl.Series) -> list[int]:

@@ -13,6 +13,10 @@ MAX_UPLOAD_BYTES = 1024 * MEBIBYTE
 CUT_SHORT = "The connection closed before the end of the body."
 
 BINARY = {"schema": {"type": "string", "format": "binary"}}
+BINARY_TABLES = {
+    "application/vnd.apache.parquet": BINARY,
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": BINARY,
+}
 FORM = {"schema": {"type": "object", "properties": {"file": BINARY["schema"]}, "required": ["file"]}}
 
 

@@ -20,6 +20,7 @@ UPLOAD = {
     "required": True,
     "content": {
         "text/csv": {"schema": {"type": "string"}, "example": examples.TRAINING_CSV},
+        **bodies.BINARY_TABLES,
         "application/octet-stream": bodies.BINARY,
         # The form is left out: given two kinds of body, openapi-python-client writes broken code.
     },
@@ -53,7 +54,8 @@ class DatasetSchema(Schema):
 def upload_dataset() -> tuple[Dataset, Json]:
     """Upload a table.
 
-    The body is the file itself, CSV or JSON records under any Content-Type, or a form with one file.
+    The body is the file itself, under any Content-Type, or a form with one file: CSV, TSV, JSON records,
+    Parquet or xlsx.
     """
     dataset = datasets.create(database(), *bodies.read_file(bodies.MAX_UPLOAD_BYTES), caller())
     return dataset, {"Location": url_for(".get_dataset", id=dataset.id)}

@@ -73,6 +73,7 @@ OUTCOMES = {
     "content": {
         "application/json": {"schema": Outcomes, "example": {"records": [{"id": "A-17", "outcome": 1}]}},
         "text/csv": {"schema": {"type": "string"}, "example": "application,default\nA-17,1\n"},
+        **bodies.BINARY_TABLES,
     },
 }
 

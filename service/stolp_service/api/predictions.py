@@ -69,6 +69,7 @@ ROWS = {
     "content": {
         "application/json": {"schema": Records, "example": examples.RECORDS},
         "text/csv": {"schema": {"type": "string"}, "example": examples.SCORING_CSV},
+        **bodies.BINARY_TABLES,
         "multipart/form-data": bodies.FORM,
     },
 }

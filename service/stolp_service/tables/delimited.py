@@ -7,8 +7,9 @@ which row is malformed.
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 import polars as pl
@@ -18,23 +19,27 @@ from stolp_core.errors import Fault, refusal
 from stolp_core.sheets import Sheet
 from stolp_service.tables import header as headers
 from stolp_service.tables.header import Row, extent, is_empty
-from stolp_service.tables.sheet import NOT_UTF8, check_size
+from stolp_service.tables.sheet import LONG_CELL, NO_ROWS, NOT_UTF8, check_size
 
 SEPARATORS = "\t;|,"  # In order of preference: cells often hold commas, and seldom tabs.
 SAMPLE_ROWS = 50
 SAMPLE_CHARACTERS = 1 << 20
 BATCH_CELLS = 1 << 18
+MAX_LINE_CHARACTERS = 1 << 24
 
+_BAD_QUOTE = (
+    "A quote is not closed, or text follows a closing quote. Write a quote inside a quoted cell twice."
+)
 _declared_separator = re.compile(r'"?sep=([\t;|,])', re.IGNORECASE).match
 _is_total = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE).fullmatch
 
 
-def read(body: bytes, wanted: Sequence[str]) -> Sheet:
+def read(body: bytes, wanted: Sequence[str], separators: str = SEPARATORS) -> Sheet:
     """The file's cells. If names are `wanted`, they alone locate the header, whatever rows follow it."""
     if b"\0" in body:
         raise refusal(NOT_UTF8)
     try:
-        separator, sample, position = _layout(_text(body).read(SAMPLE_CHARACTERS), wanted)
+        separator, sample, position = _layout(_text(body).read(SAMPLE_CHARACTERS), wanted, separators)
         cells = _Cells(sample[position])
         cells.load(_unpadded(body, separator), separator, skip=position + 1)
     except UnicodeDecodeError:
@@ -45,8 +50,9 @@ def read(body: bytes, wanted: Sequence[str]) -> Sheet:
     places, warnings = _places(header, cells)
     if not wanted:
         headers.check_single_header(header, sample[position + 1 :])
-    if header[0] not in wanted:
-        _check_no_totals(cells.column(0), header[0])
+    name, place = next(iter(places.items()))
+    if name not in wanted:
+        _check_no_totals(cells.column(place), name)
     titles = position - bool(position and _declared_separator(separator.join(sample[0])))
     if titles:
         warnings.append(Fault(f"Lines above the header were left out: {titles}."))
@@ -57,14 +63,28 @@ def read(body: bytes, wanted: Sequence[str]) -> Sheet:
     return Sheet(list(places), cells.rows, lambda name: cells.column(places[name]), separator, warnings)
 
 
+def names_found(body: bytes, wanted: Sequence[str]) -> int:
+    """The most wanted names that any of the first rows holds, in UTF-8 text separated by commas."""
+    rows = _sample(_text(body).read(SAMPLE_CHARACTERS), ",")
+    return max((headers.wanted_names(row, wanted) for row in rows), default=0)
+
+
+def _lines(body: bytes) -> Iterator[str]:
+    """The csv module would make a list of any line, however long, before its cells could be counted."""
+    for line in iter(partial(_text(body).readline, MAX_LINE_CHARACTERS + 1), ""):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise refusal(f"A line has more than {MAX_LINE_CHARACTERS:,} characters, which is the limit.")
+        yield line
+
+
 def _text(body: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(body), encoding="utf-8-sig")
 
 
-def _layout(start: str, wanted: Sequence[str]) -> tuple[str, list[Row], int]:
+def _layout(start: str, wanted: Sequence[str], separators: str) -> tuple[str, list[Row], int]:
     """The separator, the first filled rows, and the header's position among them."""
     declared = _declared_separator(start)
-    candidates = declared[1] if declared else [mark for mark in SEPARATORS if mark in start] or ","
+    candidates = declared[1] if declared else [mark for mark in separators if mark in start] or ","
     samples = {mark: _sample(start, mark) for mark in candidates}
     samples = {mark: rows for mark, rows in samples.items() if rows}
     if wanted:
@@ -104,7 +124,7 @@ class _Cells:
     """The cells below a header. A column is kept as runs of cells joined by NUL, at the size of its text."""
 
     def __init__(self, header: Row) -> None:
-        check_size(0, len(header))
+        check_size(columns=len(header))
         self._header = header
         self._named = extent(header)
         self._first_width = len(header)
@@ -117,7 +137,7 @@ class _Cells:
 
     def load(self, body: bytes, separator: str, skip: int) -> None:
         """Take the file's rows, but for the first `skip` filled ones."""
-        reader = csv.reader(_text(body), delimiter=separator, skipinitialspace=True, strict=True)
+        reader = csv.reader(_lines(body), delimiter=separator, skipinitialspace=True, strict=True)
         width = len(self._header)
         batch: Row = []
         try:
@@ -125,7 +145,7 @@ class _Cells:
                 content = "".join(row).strip()
                 if not content:
                     self.empty_rows += 1
-                    check_size(self.empty_rows, 1)
+                    check_size(rows=self.empty_rows)
                 elif skip:
                     skip -= 1
                 else:
@@ -134,14 +154,11 @@ class _Cells:
                     batch += row if usual else self._fitted(row, reader.line_num)
                     if len(batch) >= BATCH_CELLS:
                         self._keep(batch)
-        except csv.Error:
-            raise refusal(
-                f"A quote is not closed, text follows a closing quote, or a cell has more than "
-                f"{csv.field_size_limit():,} characters. Write a quote inside a quoted cell twice.",
-                row=None if skip else self.rows + 1,
-            ) from None
+        except csv.Error as error:
+            cause = f"{LONG_CELL} Is a quote not closed?" if "field limit" in str(error) else _BAD_QUOTE
+            raise refusal(cause, row=None if skip else self.rows + 1) from None
         if not self.rows:
-            raise refusal("The file has a header but no rows.")
+            raise refusal(NO_ROWS)
         if batch:
             self._keep(batch)
 

@@ -30,6 +30,8 @@ def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
 
 def header_position(rows: Sequence[Row]) -> int:
     """The first row that is neither a title (one cell) nor an export detail (a label and its value)."""
+    margin = min(len(row) - extent(row[::-1]) for row in rows)  # a sheet's table may start at any column
+    rows = [row[margin:] for row in rows]
     _, width = usual_width(rows)
     least = min(3, width, max(map(extent, rows)))
     position = next(position for position, row in enumerate(rows) if extent(row) >= least)

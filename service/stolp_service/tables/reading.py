@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from stolp_core.cells import Lookup
@@ -15,11 +17,17 @@ from stolp_service.tables.sheet import WAYS_OUT
 if TYPE_CHECKING:
     from stolp_core.model import Model
 
+# By a file's first bytes. None of them can start a header.
 _UNREAD_FORMATS = {
-    b"PAR1": "a Parquet file",
-    b"PK\x03\x04": "an xlsx workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an xls workbook",
-    b"\x1f\x8b": "a gzip archive",
+    rb"\xd0\xcf\x11\xe0": "an old xls workbook, or a workbook with a password",
+    rb"\x1f\x8b|BZh\d1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|(?s:.{257})ustar[ \0]+\0": (
+        "a compressed file or an archive"
+    ),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF(?s:....)WEBP|\0\0\0.ftyp": "a picture",
+    rb"%PDF-": "a PDF document",
+    rb"ARROW1\0": "an Arrow or Feather file",
+    rb"SQLite format 3\0": "a SQLite database",
+    rb"(?:\xef\xbb\xbf)?\s*+<(?i:\?xml|!doctype|html|table)": "HTML or XML",
 }
 
 
@@ -49,11 +57,21 @@ def read_texts(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Ta
 
 
 def _sheet(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Sheet:
-    from stolp_service.tables import delimited, structured
+    # Each format's library is loaded with the first file that needs it.
+    sheet: Sheet = import_module(f"stolp_service.tables.{_format(body, media_type)}").read(body, wanted)
+    return sheet
 
+
+def _format(body: bytes, media_type: str | None) -> str:
+    """The module that reads the file."""
+    if body.startswith(b"PK\x03\x04"):
+        return "workbook"
+    if body.startswith((b"PAR1", b"PARE")) and b"\0" in body:
+        return "parquet"
     for signature, what in _UNREAD_FORMATS.items():
-        if body.startswith(signature) and b"\0" in body:
-            raise refusal(f"The file is {what}, which is not read. Save the table as CSV or JSON records.")
+        if re.match(signature, body):
+            raise refusal(f"The file is {what}. Send the table itself as CSV, TSV, JSON, Parquet or xlsx.")
     # A header may start with a bracket too, so text/csv settles a body that does not end with one.
-    as_json = is_json(body) and not (media_type == "text/csv" and body.rstrip()[-1:] not in b"]}")
-    return structured.read(body, wanted) if as_json else delimited.read(body, wanted)
+    if is_json(body) and not (media_type == "text/csv" and body.rstrip()[-1:] not in b"]}"):
+        return "structured"
+    return "delimited"

@@ -7,10 +7,9 @@ import polars as pl
 
 from stolp_core.cells import Lookup, tidy
 from stolp_core.errors import Fault, refusal, refuse_any
-from stolp_core.sheets import Sheet
-from stolp_core.sheets.series import cells_of
+from stolp_core.sheets import Sheet, typed
 from stolp_service.tables.records import json_records
-from stolp_service.tables.sheet import check_distinct, check_size
+from stolp_service.tables.sheet import LONG_CELL, MAX_CELL_CHARACTERS, check_distinct, check_size
 
 Record = dict[str, object]
 
@@ -42,7 +41,11 @@ def read(body: bytes, wanted: Sequence[str]) -> Sheet:
                 for row in lacking
                 if name not in records[row - 1]
             )
-        return cells_of([record.get(name) for record in records], name)
+        cells = typed.of_values([record.get(name) for record in records], name)
+        if cells.dtype == pl.String:
+            long = cells.str.len_chars() > MAX_CELL_CHARACTERS
+            refuse_any(Fault(LONG_CELL, name, position + 1) for position in long.arg_true())
+        return cells
 
     return Sheet(names, len(records), column, warnings=warnings)
 

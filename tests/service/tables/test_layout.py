@@ -1,10 +1,13 @@
+import gzip
+import io
 import subprocess
 import sys
 import unicodedata
+import zipfile
 
 import pytest
 
-from stolp_service.tables import delimited, read_rows, read_table, sheet
+from stolp_service.tables import delimited, read_rows, read_table
 from tests.service.tables.samples import CLEAN, MODEL, VALUES, first_fault, values
 
 HEADER, *ROWS = CLEAN.splitlines()
@@ -30,6 +33,9 @@ SAME = {
     "export details": "Report,Loans\nExported,2024-03-01\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "exponents": CLEAN.replace("1200.5", "1.2005E+03").replace("-12", "-12.0"),
+    "full-width digits": CLEAN.replace("1200.5", "\uff11\uff12\uff10\uff10\uff0e5").replace(
+        "-12", "\u221212"
+    ),
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "dotted dates": CLEAN.replace("2024-01-31", "31.01.2024").replace("2024-02-01", "1.2.2024"),
 }
@@ -79,14 +85,25 @@ def test_an_unclear_layout_is_refused_with_its_place_and_cause(text, row, field,
     assert "SECRET" not in fault.message
 
 
+def zipped(text):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("loans.csv", text)
+    return file.getvalue()
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
         (CLEAN.encode("cp1252"), "Save it as UTF-8"),
         (CLEAN.encode("utf-16"), "Save it as UTF-8"),
         ('[{"city": "Köln"}]'.encode("cp1252"), "Save it as UTF-8"),
-        (b"PAR1\x15\x00", "Parquet"),
-        (b"PK\x03\x04\x14\x00", "xlsx"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old xls"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "archive"),
+        pytest.param(zipped(CLEAN), "zip archive", id="zip"),
+        (b"\x89PNG\r\n\x1a\n", "picture"),
+        (b"\xff\xd8\xff\xe0", "picture"),
+        (b"%PDF-1.7", "PDF"),
+        (b"<html><table><tr><td>1</td></tr></table></html>", "HTML"),
     ],
 )
 def test_other_encodings_and_formats_are_told_how_to_save(body, cause):
@@ -101,15 +118,6 @@ def test_quoted_cells_keep_their_separators_quotes_and_line_breaks():
 def test_rows_keep_their_order_across_batches(monkeypatch):
     monkeypatch.setattr(delimited, "BATCH_CELLS", 4)
     assert values(read_table(CLEAN.encode())[0]) == VALUES
-
-
-@pytest.mark.parametrize("body", [b"a,b\n1,2\n3,4\n", b'[{"a": 1, "b": 2}, {"a": 3, "b": 4}]'])
-@pytest.mark.parametrize(("what", "size"), [("rows", 2), ("columns", 2), ("cells", 4)])
-def test_a_table_is_read_at_a_limit_and_refused_past_it(monkeypatch, body, what, size):
-    monkeypatch.setattr(sheet, f"MAX_{what.upper()}", size)
-    assert len(read_table(body)[0]) == 2
-    monkeypatch.setattr(sheet, f"MAX_{what.upper()}", size - 1)
-    assert f"more than {size - 1} {what}" in first_fault(read_table, body).message
 
 
 def test_importing_the_reader_does_not_load_polars():

@@ -15,7 +15,7 @@ AMOUNTS = [str(37 * n) for n in range(100)]
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.text("019.+-eE_x,infaNA/?\uff11", max_size=5), min_size=20))
 def test_numbers_in_bulk_follow_the_rule_for_one_cell(cells):
-    found, strays = numbers.parse(pl.Series(cells), None)
+    found, strays = numbers.parse(numbers.narrowed(pl.Series(cells)), None)
     for cell, number, stray in zip(cells, found, strays, strict=True):
         if stray:
             with pytest.raises(ValueError, match="Expected a number"):
@@ -34,6 +34,7 @@ def test_na_is_a_blank_among_numbers_and_a_category_among_texts():
     [
         ["01", "1", "1.0", "2024-01"],
         ["01", "1"],
+        ["\uff10\uff11", "\uff11"],
         ["9007199254740993", "9007199254740992"],
         ["1" * 30, "2"],
         ["0", "1", "2", "3+"],
@@ -52,7 +53,7 @@ def test_a_dirty_cell_among_amounts_is_reported_by_row_and_field(dirt):
     assert dirt not in fault.message
 
 
-@pytest.mark.parametrize("cell", ["1,200.50", "1 200", "1.200,5", "$12", "12%", "(12)", "\u221212", "1,5"])
+@pytest.mark.parametrize("cell", ["1,200.50", "1 200", "1.200,5", "$12", "12%", "(12)", "1,5"])
 def test_a_formatted_number_is_reported_with_the_cause(cell):
     assert "plain number" in column_fault(["7", cell]).message
 

@@ -1,0 +1,35 @@
+"""Values that have types, from JSON, Parquet or a data frame, as a sheet's cells: floats, or else texts."""
+
+import polars as pl
+
+from stolp_core.cells import to_text
+from stolp_core.errors import refusal
+from stolp_core.sheets.numbers import LARGEST_EXACT
+
+
+def of_values(values: list[object], name: str) -> pl.Series:
+    """Floats if the values are all JSON numbers that a float holds exactly, else texts."""
+    types = set(map(type, values)) - {type(None)}
+    if types <= {str}:
+        return pl.Series(values, dtype=pl.String).fill_null("")
+    if types <= {int, float} and all(abs(value) <= LARGEST_EXACT for value in values if type(value) is int):
+        return pl.Series(values, dtype=pl.Float64, strict=False)
+    texts = []
+    for row, value in enumerate(values, 1):
+        try:
+            texts.append(to_text(value))
+        except ValueError as error:
+            raise refusal(str(error), name, row) from None
+    return pl.Series(texts, dtype=pl.String)
+
+
+def of_series(series: pl.Series) -> pl.Series:
+    """The same for numbers, texts, booleans, dates and times. A timestamp must have no zone."""
+    if series.dtype.is_numeric():
+        # Through its digits, a decimal gets the very float that it would from a text file.
+        floats = (series.cast(pl.String) if series.dtype.is_decimal() else series).cast(pl.Float64)
+        if series.dtype.is_float() or not (floats.abs() >= LARGEST_EXACT).any():
+            return floats
+    if series.dtype == pl.Datetime:
+        series = series.dt.to_string("%Y-%m-%dT%H:%M:%S%.f").str.strip_suffix("T00:00:00")
+    return series.cast(pl.String).fill_null("")
