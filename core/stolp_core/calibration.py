@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stolp_core.arrays import Indices, Matrix, Vector
-from stolp_core.kernels import fitting_kernel, scoring_kernel, subroutine
+from stolp_core.kernels import fitting_kernel, inlined, scoring_kernel
 from stolp_core.newton import minimise
 
 RIDGE = 1e-6
@@ -57,7 +57,7 @@ def calibrate(margins: Matrix, labels: Indices, weights: Vector) -> Calibration:
     return Calibration(float(slope / spread), offsets - slope / spread * means)
 
 
-@subroutine
+@inlined
 def _softmax(margins: Vector, slope: float, offsets: Vector, out: Vector) -> None:
     highest = -np.inf
     for k in range(len(out)):

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from stolp_core.arrays import Indices, Matrix, Matrix32, Vector, Vector32
-from stolp_core.kernels import scoring_kernel, subroutine
+from stolp_core.kernels import inlined, scoring_kernel
 from stolp_core.methods.protocol import Sample
 from stolp_core.parallel import cores
 
@@ -129,7 +129,7 @@ def _aligned_zeros(size: int) -> Vector32:
     return spare[-spare.ctypes.data % 64 // 4 :][:size]
 
 
-@subroutine
+@inlined
 def measure(point: Vector32, tile: Matrix32, caps: Vector32, euclidean: bool, out: Vector32) -> None:
     """Write the distances from a placed point to the points of one tile."""
     width = tile.shape[1]

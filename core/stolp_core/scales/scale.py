@@ -12,7 +12,7 @@ import numpy as np
 from stolp_core.arrays import Indices, Matrix, Vector
 from stolp_core.columns import Column, Columns
 from stolp_core.errors import require
-from stolp_core.kernels import scoring_kernel, subroutine
+from stolp_core.kernels import inlined, scoring_kernel
 from stolp_core.methods.params import ScaleName
 
 # A cell's state is its place in `Curve.states`: blank, then a number's special values in order,
@@ -128,7 +128,7 @@ def _joined(parts: list[Vector]) -> tuple[Indices, Vector]:
     return np.cumsum([0, *map(len, parts)]), np.concatenate(parts, dtype=np.float64)
 
 
-@subroutine
+@inlined
 def knot_below(knots: Vector, first: int, count: int, value: float) -> int:
     """The last of `count` knots from `first` that is at most `value`, or `first`. It does not branch."""
     while count > 1:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stolp_core.arrays import Indices, Matrix, Vector
-from stolp_core.kernels import scoring_kernel, subroutine
-from stolp_core.methods.tally import tally
+from stolp_core.kernels import inlined, scoring_kernel, subroutine
+from stolp_core.methods.tally import tally, tally_columns
 
-BLOCK = 64  # rows that are measured together
+BLOCK = 64  # rows that are scored together
+FEW = 12  # rows that cost less one by one than as a padded block
 
 
 class Balls(NamedTuple):
@@ -25,12 +26,12 @@ class Balls(NamedTuple):
     edges: Vector  # the width over which the cover falls from 1 to 0
 
 
-@subroutine
+@inlined
 def cover(distance: float, radius: float, edge: float) -> float:
     return min(max(0.5 + (radius - distance) / edge, 0.0), 1.0)
 
 
-@subroutine
+@inlined
 def _measure(balls: Balls, point: Vector, out: Vector) -> None:
     for ball in range(len(out)):
         out[ball] = 0
@@ -39,24 +40,45 @@ def _measure(balls: Balls, point: Vector, out: Vector) -> None:
         out[np.uint64(balls.owners[term])] += min(abs(balls.centres[term] - point[j]), balls.caps[j])
 
 
-@subroutine
-def _measure_block(balls: Balls, points: Matrix, out: Matrix) -> None:
-    """The same sums for `BLOCK` points, as (balls, points)."""
-    along = np.ascontiguousarray(points.T)
-    out[:] = 0
-    for term in range(len(balls.owners)):
-        j = balls.coordinates[term]
-        sums, centre, cap, values = out[balls.owners[term]], balls.centres[term], balls.caps[j], along[j]
-        for row in range(len(sums)):
-            sums[row] += min(abs(centre - values[row]), cap)
-
-
-@subroutine
+@inlined
 def _vote(distances: Vector, radii: Vector, edges: Vector, votes: Matrix, base: Vector, out: Vector) -> None:
     for ball in range(len(distances)):
         distances[ball] = cover(distances[ball], radii[ball], edges[ball])
     for label in range(len(base)):
         out[label] = base[label] + tally(votes[label], distances)
+
+
+@subroutine
+def _cover_block(balls: Balls, along: Matrix, out: Matrix) -> None:
+    """The covers of `BLOCK` points, given as (coordinates, points), as (balls, points)."""
+    owners, coordinates, centres, caps, radii, edges = balls
+    out.fill(0)
+    for term in range(len(owners)):
+        ball, j = np.uint64(owners[term]), np.uint64(coordinates[term])
+        centre, cap = centres[term], caps[j]
+        for row in range(BLOCK):
+            out[ball, row] += min(abs(centre - along[j, row]), cap)
+    for place in range(len(radii)):
+        radius, edge = radii[place], edges[place]
+        for row in range(BLOCK):
+            out[place, row] = cover(out[place, row], radius, edge)
+
+
+@subroutine
+def _vote_in_blocks(balls: Balls, points: Matrix, votes: Matrix, base: Vector, out: Matrix) -> None:
+    """The arithmetic of `_measure` and `_vote` in the same order, vectorised across the points."""
+    along, covered = np.zeros((points.shape[1], BLOCK)), np.empty((len(balls.radii), BLOCK))
+    sums = np.empty((4, BLOCK))
+    for first in range(0, len(points), BLOCK):
+        count = min(BLOCK, len(points) - first)
+        for row in range(count):
+            for j in range(len(along)):
+                along[j, row] = points[np.uint64(first + row), j]
+        _cover_block(balls, along, covered)
+        for label in range(len(base)):
+            tally_columns(votes[label], covered, sums)
+            for row in range(count):
+                out[first + row, label] = base[label] + sums[0, row]
 
 
 @scoring_kernel
@@ -86,16 +108,11 @@ def margins(
     """`base + covers @ votes.T`, summed in one fixed order. `Balls` come unpacked, which calls faster."""
     balls, covered = Balls(owners, coordinates, centres, caps, radii, edges), np.empty(len(radii))
     out = np.empty((len(points), len(base)))
-    in_blocks = len(points) // BLOCK * BLOCK
-    block = np.empty((len(radii), min(in_blocks, BLOCK)))
-    for row in range(len(points)):
-        if row >= in_blocks:
-            _measure(balls, points[row], covered)
-        else:
-            if row % BLOCK == 0:
-                _measure_block(balls, points[row : row + BLOCK], block)
-            for ball in range(len(covered)):
-                covered[ball] = block[ball, row % BLOCK]
+    in_blocks = len(points) - (len(points) % BLOCK if len(points) % BLOCK < FEW else 0)
+    if in_blocks:
+        _vote_in_blocks(balls, points[:in_blocks], votes, base, out)
+    for row in range(in_blocks, len(points)):
+        _measure(balls, points[row], covered)
         _vote(covered, radii, edges, votes, base, out[row])
     return out
 

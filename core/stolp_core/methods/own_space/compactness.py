@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
-from stolp_core.kernels import subroutine
+from stolp_core.kernels import inlined, subroutine
 from stolp_core.methods.own_space.metric import (
     Sides,
     Trail,
@@ -139,7 +139,7 @@ def _unchallenged(
     return total
 
 
-@subroutine
+@inlined
 def _scan(sums: Matrix, slot: int, floor: float, bound: float, noise: int) -> tuple[int, float]:
     """About the nearest enemy at a distance in [floor, bound), or -1, and the distance to any enemy."""
     closest = found = none = bits_of(np.inf)
@@ -153,7 +153,7 @@ def _scan(sums: Matrix, slot: int, floor: float, bound: float, noise: int) -> tu
     return -1 if found == none else found & INDEX_BITS, clearance
 
 
-@subroutine
+@inlined
 def _challenge(sums: Matrix, slot: int, bounds: Vector, floor: float) -> int:
     """Settle the friends that one enemy challenges, and count them."""
     count = 0

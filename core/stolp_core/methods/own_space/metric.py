@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stolp_core.arrays import IndexMatrix, Indices, Matrix, Vector
-from stolp_core.kernels import subroutine
+from stolp_core.kernels import inlined
 from stolp_core.methods.protocol import Sample
 
 GRAIN = 1e-10
@@ -81,7 +81,7 @@ class Trail(NamedTuple):
         return cls(sides.coordinates, sides.caps, sides.starts, first, sums, slots)
 
 
-@subroutine
+@inlined
 def recall(trail: Trail, features: Indices, origin: int) -> int:
     """Bring an object's distances on `features` up to date, and give their row of `sums`."""
     coordinates, caps, starts, first, sums, slots = trail
@@ -99,18 +99,18 @@ def recall(trail: Trail, features: Indices, origin: int) -> int:
     return slot
 
 
-@subroutine
+@inlined
 def bits_of(distance: float) -> int:
     """Distances are in the same order as their bits, and only a minimum of integers is vectorised."""
     return np.float64(distance).view(np.int64)  # type: ignore[return-value]
 
 
-@subroutine
+@inlined
 def from_bits(bits: int) -> float:
     return np.int64(bits).view(np.float64)
 
 
-@subroutine
+@inlined
 def least(to_objects: Vector, first: int, end: int) -> float:
     """The least distance from `first` up to `end`."""
     bits = bits_of(np.inf)
@@ -119,7 +119,7 @@ def least(to_objects: Vector, first: int, end: int) -> float:
     return from_bits(bits)
 
 
-@subroutine
+@inlined
 def nearest(to_objects: Vector, first: int, end: int) -> int:
     """The nearest of the objects from `first` up to `end`; of several, the first."""
     distance, found = least(to_objects, first, end), end
@@ -128,7 +128,7 @@ def nearest(to_objects: Vector, first: int, end: int) -> int:
     return found
 
 
-@subroutine
+@inlined
 def weight_within(weights: Indices, to_objects: Vector, first: int, end: int, radius: float) -> float:
     """The weight of the objects from `first` up to `end` that are strictly nearer than `radius`."""
     total = 0

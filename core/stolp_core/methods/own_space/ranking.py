@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stolp_core.arrays import Indices, Vector
-from stolp_core.kernels import subroutine
+from stolp_core.kernels import inlined, subroutine
 from stolp_core.methods.own_space.metric import Sides
 
 
@@ -97,7 +97,7 @@ def best_lead(
     return best
 
 
-@subroutine
+@inlined
 def _open(sides: Sides, buckets: Buckets, bucket: int, by_row: bool) -> int:
     """Shell-sort one bucket into `opened`, by distance and perhaps then by row, and give its length."""
     to_objects, opened, rows = buckets.distances, buckets.opened, sides.rows

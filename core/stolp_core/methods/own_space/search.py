@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stolp_core.arrays import IndexMatrix, Indices, Matrix, Vector
-from stolp_core.kernels import fitting_kernel, subroutine
+from stolp_core.kernels import fitting_kernel, inlined, subroutine
 from stolp_core.methods.own_space.compactness import Step, Trails, compactness, forget
 from stolp_core.methods.own_space.metric import (
     Sides,
@@ -174,7 +174,7 @@ def _best(
     return best
 
 
-@subroutine
+@inlined
 def _pure(gaps: Matrix, first: int, second: int, weights: Indices, friends: int) -> float:
     """The weight of the friends that are nearer than every enemy, on the sum of two rows of gaps."""
     bits, total = bits_of(np.inf), 0
@@ -187,7 +187,7 @@ def _pure(gaps: Matrix, first: int, second: int, weights: Indices, friends: int)
     return float(total)
 
 
-@subroutine
+@inlined
 def _greatest(gaps: Vector) -> float:
     bits = 0
     for i in range(len(gaps)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stolp_core.arrays import IndexMatrix, Indices, Matrix, Vector
-from stolp_core.kernels import scoring_kernel, subroutine
+from stolp_core.kernels import inlined, scoring_kernel
 from stolp_core.methods.trees.nodes import ACCEPT, NO_EXIT
 
 DECIDED = 4.0  # the log-odds that ACCEPT stands for
@@ -13,7 +13,7 @@ LEAST_SHARE = 1 / 256
 MOST_BRANCHES = 260
 
 
-@subroutine
+@inlined
 def height(planes: Matrix, plane: int, points: Matrix, row: int) -> float:
     """A plane's value at a point."""
     total = planes[plane, 0]
@@ -22,12 +22,12 @@ def height(planes: Matrix, plane: int, points: Matrix, row: int) -> float:
     return float(total)
 
 
-@subroutine
+@inlined
 def _value(planes: Matrix, plane: int, points: Matrix, row: int, summed: bool) -> float:
     return float(planes[plane, 0] + points[row, plane]) if summed else height(planes, plane, points, row)
 
 
-@subroutine
+@inlined
 def taken(weight: float, value: float, least: float) -> float:
     """How much of `weight` passes a plane: sigmoid(value) of it, unless a part would be below `least`."""
     part = weight / (1.0 + np.exp(-value))
