@@ -1,6 +1,6 @@
 """Models as bytes, for the registry and for export."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Generic, TypeVar
 
 from stolp_core import archive
@@ -10,6 +10,7 @@ from stolp_core.methods.protocol import Json
 from stolp_core.model import Model, Trained
 
 MODEL_FORMAT = 1
+LINEAGE_DEPTH = 16  # lists and objects within each other
 
 Stored = TypeVar("Stored")
 
@@ -39,6 +40,14 @@ def load(data: bytes) -> tuple[Model, Json]:
     trained: Any = Trained
     file: Any = _ModelFile
     stored = opened.read(file[trained[method.fitted]])
-    require(stored.model.params.get("variant") in ("robust", "published"), "parameters")
+    require(_is_shallow(stored.lineage, LINEAGE_DEPTH), "lineage's entries")
+    require(stored.model.params.keys() <= {one.name for one in fields(method.params)}, "parameters")
     stored.model.check()
     return stored.model, stored.lineage
+
+
+def _is_shallow(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    parts = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_is_shallow(part, depth - 1) for part in parts)

@@ -5,6 +5,7 @@ classes separate. It must be fitted on margins of rows that the method has not s
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -45,14 +46,8 @@ def calibrate(margins: Matrix, labels: Indices, weights: Vector) -> Calibration:
     centred = margins - means
     spread = float(centred.std()) or 1.0
     centred /= spread
-    curvature = np.empty((classes + 1, classes + 1))
     prior = np.append(np.log(totals + 1), 0.0)
-    point = minimise(
-        lambda point: _loss(centred, labels, weights, targets, point, curvature),
-        lambda point: curvature,  # `minimise` asks for it only where it has just taken the loss
-        prior,
-        tolerance=1e-4,
-    ).point
+    point = minimise(partial(_loss, centred, labels, weights, targets), prior, tolerance=1e-4)
     offsets, slope = (point[:-1], point[-1]) if point[-1] > LEAST_SLOPE else (prior[:-1], LEAST_SLOPE)
     return Calibration(float(slope / spread), offsets - slope / spread * means)
 
@@ -81,12 +76,12 @@ def _probabilities(margins: Matrix, slope: float, offsets: Vector) -> Matrix:
 
 @fitting_kernel
 def _loss(
-    margins: Matrix, labels: Indices, weights: Vector, targets: Matrix, point: Vector, hessian: Matrix
-) -> tuple[float, Vector]:
-    """The loss and its gradient at `point`, the offsets and then the slope. Fills `hessian`, lower half."""
+    margins: Matrix, labels: Indices, weights: Vector, targets: Matrix, point: Vector
+) -> tuple[float, Vector, Matrix]:
+    """The loss, its gradient and its Hessian's lower half at `point`, the offsets and then the slope."""
     classes = margins.shape[1]
     loss, gradient, shares = 0.0, np.zeros(classes + 1), np.empty(classes)
-    hessian[:] = 0.0
+    hessian = np.zeros((classes + 1, classes + 1))
     for row in range(len(margins)):
         _softmax(margins[row], point[classes], point, shares)
         weight, mean = weights[row], 0.0
@@ -104,4 +99,4 @@ def _loss(
             hessian[classes, classes] += weight * share * gap * gap
     for k in range(classes + 1):
         hessian[k, k] += RIDGE * len(margins)
-    return loss, gradient
+    return loss, gradient, hessian

@@ -48,7 +48,7 @@ class Legend:
 
     @cached_property
     def _lines(self) -> tuple[Vector, Vector]:
-        offsets, units = np.array([_line(curve) for curve in self.scale.curves]).T
+        offsets, units = np.array([curve.line for curve in self.scale.curves]).T
         return offsets, units
 
     @cached_property
@@ -72,7 +72,7 @@ class Legend:
         term: Json = {"name": name, "column": column.name, "kind": curve.kind}
         if curve.kind == "indicator":
             return term | {"value": _state_value(column, curve.subject or BLANK_STATE)}
-        offset, unit = _line(curve)
+        offset, unit = curve.line
         heights = ((curve.states - offset) / (unit or 1.0)).tolist()
         if column.type == "category":
             term["unseen"] = heights[UNSEEN_STATE]
@@ -87,14 +87,6 @@ class Legend:
                 if column.type != "category" or state != UNSEEN_STATE
             ]
         }
-
-
-def _line(curve: Curve) -> tuple[float, float]:
-    """The offset and the unit for which coordinate = offset + unit * term."""
-    if curve.kind != "linear":
-        return 0.0, float(curve.states[curve.subject or BLANK_STATE]) if curve.kind == "indicator" else 1.0
-    unit = float(np.ptp(curve.heights) / np.ptp(curve.knots)) if len(curve.knots) > 1 else curve.slope
-    return float(curve.heights[0] - unit * curve.knots[0]), unit
 
 
 def _state_value(column: Column, state: int) -> Cell:

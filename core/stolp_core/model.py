@@ -9,9 +9,9 @@ import numpy as np
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.calibration import Calibration
-from stolp_core.cells import Cell, Label
+from stolp_core.cells import Cell, Label, to_text
+from stolp_core.checks import are_cells, check_columns, moderate
 from stolp_core.columns import UNSEEN, Columns
-from stolp_core.credit.baseline import Baseline
 from stolp_core.credit.drift import Bins
 from stolp_core.credit.points import LEAST_PROBABILITY
 from stolp_core.credit.references import References
@@ -20,9 +20,10 @@ from stolp_core.identity import Identity
 from stolp_core.legend import Legend
 from stolp_core.methods.protocol import Fitted, Json, Page, Verdict
 from stolp_core.records import RecordReader
+from stolp_core.report import Report
 from stolp_core.scales.scale import Scale
 from stolp_core.table import Table
-from stolp_core.target import Target
+from stolp_core.target import MAX_CLASSES, Target
 
 OwnFitted = TypeVar("OwnFitted", bound=Fitted, covariant=True)
 
@@ -43,28 +44,11 @@ class Predictions(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Report:
-    """How a model came to be. `metrics` are from held-out rows, and None if there were too few.
-
-    The last three fields let the same report be made on another table.
-    """
-
-    rows: int
-    seed: int
-    metrics: Json | None = None
-    selection: Json | None = None
-    warnings: tuple[str, ...] = ()
-    weight_column: str | None = None
-    protected: tuple[str, ...] = ()
-    baseline: Baseline | None = None
-
-
-@dataclass(frozen=True)
 class Trained(Generic[OwnFitted]):
     """Immutable, and safe to share among threads. The type argument tells a file what `fitted` holds."""
 
     method: str
-    params: Json
+    params: dict[str, Cell]
     target: Target
     identity: Identity | None
     scale: Scale
@@ -162,18 +146,24 @@ class Trained(Generic[OwnFitted]):
     def check(self) -> None:
         """Refuse a model whose parts do not fit together, before any kernel reads them."""
         classes = len(self.classes)
+        require(self.params.get("variant") in ("robust", "published"), "parameters")
+        require(
+            len({*self.classes}) == len({*map(to_text, self.classes)}) == classes <= MAX_CLASSES, "classes"
+        )
         require(self.target.positive is None or (classes == 2 and self.target.positive in (0, 1)), "classes")
-        require(len(self.calibration.offsets) == classes, "calibration's offsets")
+        slope, offsets = self.calibration.slope, self.calibration.offsets
+        require(len(offsets) == classes and moderate(slope, offsets), "calibration's terms")
+        check_columns(self.columns, self.id_column)
         self.scale.check(classes)
         self.fitted.check(len(self.columns), len(self.scale.curves), classes)
+        require(are_cells(*self.fitted.kept_cells(), self.columns), "training rows")
         self.drift.check(len(self.columns), classes)
+        self.report.check(self.target)
         if self.report.baseline is not None:
             self.report.baseline.check(self.columns, classes)
         require((self.references is None) == (classes < 2), "references")
         if self.references is not None:
             self.references.check(self)
-        answer = self.predict(np.full((1, len(self.columns)), np.nan))
-        require(answer.probabilities is None or np.isfinite(answer.probabilities).all(), "numbers")
 
 
 Model = Trained[Fitted]

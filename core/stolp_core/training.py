@@ -13,8 +13,9 @@ from stolp_core.credit.forecast import forecast
 from stolp_core.credit.references import references_of
 from stolp_core.leakage import leak_warnings
 from stolp_core.methods.protocol import Verdict
-from stolp_core.model import Model, Report, Trained
+from stolp_core.model import Model, Trained
 from stolp_core.parallel import spread
+from stolp_core.report import Report
 from stolp_core.rows import Rows
 from stolp_core.scales.survey import Survey
 from stolp_core.selection import Choice, choose

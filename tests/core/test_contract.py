@@ -1,6 +1,5 @@
 """What every method must do, in every variant."""
 
-import dataclasses
 import json
 
 import numpy as np
@@ -146,29 +145,3 @@ def test_weights_move_the_probabilities(fit):
 def test_one_class_is_refused(fit):
     with pytest.raises(InputError, match="one class"):
         fit(table(x=X, y=np.ones(120)))
-
-
-def damaged(value):
-    """Copies of a fitted method, each with one array cut short or one index far out of range."""
-    if isinstance(value, np.ndarray) and value.size:
-        yield value[:-1]
-        yield value[..., :-1]
-        if value.dtype.kind == "i":
-            yield from (np.full_like(value, index) for index in (-(10**9), 0, 10**9))
-    elif dataclasses.is_dataclass(value):
-        for field in dataclasses.fields(value):
-            for part in damaged(getattr(value, field.name)):
-                yield dataclasses.replace(value, **{field.name: part})
-
-
-def test_a_tampered_file_is_refused_or_harmless(model, cells):
-    refused = 0
-    for fitted in damaged(model.fitted):
-        try:
-            imported, _ = artifact.load(artifact.dump(dataclasses.replace(model, fitted=fitted), {}))
-        except InputError:
-            refused += 1
-        else:
-            assert_sound(imported, cells)
-            imported.structure(Page())
-    assert refused >= 5

@@ -6,6 +6,7 @@ import numpy as np
 
 from stolp_core.arrays import Matrix, Vector
 from stolp_core.calibration import uncalibrated
+from stolp_core.checks import moderate
 from stolp_core.columns import Columns
 from stolp_core.errors import require
 from stolp_core.methods.protocol import UNLABELLED
@@ -36,7 +37,7 @@ class Baseline:
     def check(self, columns: Columns, classes: int) -> None:
         Scale("standard", columns, self.curves).check(classes)
         require(classes == 2 and len(self.coefficients) == len(self.curves), "baseline's terms")
-        require((np.abs(np.append(self.coefficients, self.intercept)) < 1e18).all(), "baseline's terms")
+        require(moderate(self.coefficients, self.intercept), "baseline's terms")
 
 
 def fit_baseline(rows: Rows, seed: int) -> Baseline:

@@ -1,18 +1,19 @@
 """Two versions on the same rows: their metrics side by side, and the applicants on whom they disagree."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from stolp_core.arrays import Indices, Mask, Vector
+from stolp_core.credit.policy import Decision
 from stolp_core.errors import refusal
 from stolp_core.methods.protocol import UNLABELLED, Json
 from stolp_core.model import Predictions
 from stolp_core.target import Target
 from stolp_core.validation.figures import headline
 
-DECISIONS = ("approve", "refer", "decline")
+DECISIONS = get_args(Decision)
 
 
 class Side(NamedTuple):

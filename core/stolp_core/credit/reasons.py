@@ -107,11 +107,8 @@ class _Explainer:
     def _reasons(self, row: int, values: list[float], policy: Policy) -> list[Reason]:
         """The largest adverse contributions; of equal ones, the earlier column."""
         largest = sorted(range(len(values)), key=values.__getitem__, reverse=True)[:MAX_REASONS]
-        columns, cells, points = (
-            self.model.columns.all,
-            self.cells[row].tolist(),
-            policy.points.pdo / math.log(2),
-        )
+        columns, cells = self.model.columns.all, self.cells[row].tolist()
+        points = policy.points.pdo / math.log(2)
         return [
             _reason(columns[place], cells[place], values[place] * points, policy)
             for place in largest

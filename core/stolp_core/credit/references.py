@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stolp_core.arrays import Mask, Matrix, Vector
+from stolp_core.checks import are_cells
 from stolp_core.credit.shapley import shapley_values
 from stolp_core.errors import require
 from stolp_core.rows import Rows
@@ -39,11 +40,8 @@ class References:
     def check(self, model: "Model") -> None:
         """Refuse cells that `Columns` could not have encoded."""
         shape = (1 if model.target.positive is None else 2, len(model.columns))
-        require(model.classes and self.cells.shape == shape and not np.isinf(self.cells).any(), "references")
-        for column, cells in zip(model.columns.all, self.cells.T, strict=True):
-            if column.type == "category":
-                known = np.isin(cells, np.arange(len(column.levels)))
-                require((known | np.isnan(cells)).all(), "references")
+        require(self.cells.shape == shape, "references")
+        require(are_cells(self.cells, np.arange(shape[1]), model.columns), "references")
 
 
 def references_of(model: "Model", rows: Rows) -> References | None:

@@ -126,6 +126,9 @@ class Fitted(Protocol):
     def structure(self, legend: Legend, page: Page) -> Json:
         """The pillars, tree, own spaces or planes, with their `total` count."""
 
+    def kept_cells(self) -> tuple[Vector | Matrix, Indices]:
+        """The cells that it keeps of training rows, and their columns, which broadcast against them."""
+
     def check(self, columns: int, coordinates: int, classes: int) -> None:
         """`require` every shape and index that the other methods rely on: a model file is untrusted."""
 

@@ -84,9 +84,8 @@ def _ridge(design: Matrix32, offset: Vector, outcome: Mask, weights: Vector) -> 
         nonlocal strength
         used = strength
         slopes, freedom = _solve_one(hessian, score, used)
-        strength = float(
-            np.clip(freedom / max(float(slopes @ slopes), 1e-300), strengths[0], strengths[-1])
-        )  # MacKay
+        likelier = freedom / max(float(slopes @ slopes), 1e-300)  # MacKay's update
+        strength = float(np.clip(likelier, strengths[0], strengths[-1]))
         return slopes, used
 
     point = np.insert(point, few.shape[1], np.zeros(design.shape[1] - few.shape[1]))

@@ -10,12 +10,11 @@ from stolp_core.arrays import Vector
 from stolp_core.methods.protocol import UNLABELLED
 from stolp_core.rows import Rows
 from stolp_core.scales.profile import Profile
-from stolp_core.scales.scale import UNSEEN_STATE, Curve
+from stolp_core.scales.scale import NARROWEST, UNSEEN_STATE, Curve
 
 RANK_KNOTS = 128
 MAX_INDICATORS = 100
 PRIOR_ROWS = 10.0  # how strongly a level's weight of evidence is drawn to the base rate
-NARROWEST = 1e-150  # values that differ by less are one value: dividing by the gap would overflow
 
 
 def raw_curves(profile: Profile) -> Iterator[Curve]:

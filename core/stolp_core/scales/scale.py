@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from stolp_core.arrays import Indices, Matrix, Vector
+from stolp_core.checks import moderate
 from stolp_core.columns import Column, Columns
 from stolp_core.errors import require
 from stolp_core.kernels import inlined, scoring_kernel
@@ -22,6 +23,7 @@ UNSEEN_STATE = 1
 FIRST_LEVEL_STATE = 2
 ORDINARY = -1
 LARGEST_COORDINATE = 1e18
+NARROWEST = 1e-150  # values that differ by less are one value: dividing by the gap would overflow
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,15 @@ class Curve:
     slope: float = 0.0
     cap: float | None = None  # the distance between two different codes
     subject: int | None = None
+
+    @cached_property
+    def line(self) -> tuple[float, float]:
+        """The offset and the unit for which coordinate = offset + unit * term, as `legend` tells terms."""
+        if self.kind != "linear":
+            return 0.0, float(self.states[self.subject or BLANK_STATE]) if self.kind == "indicator" else 1.0
+        knots, heights = self.knots.tolist(), self.heights.tolist()
+        unit = (heights[-1] - heights[0]) / (knots[-1] - knots[0]) if len(knots) > 1 else self.slope
+        return heights[0] - unit * knots[0], unit
 
 
 class Packed(NamedTuple):
@@ -101,9 +112,12 @@ class Scale:
             require(len(curve.knots) == len(curve.heights) > 0, "scale's knots")
             subjects = len(curve.states) if curve.kind == "indicator" else classes
             require(curve.subject is None or 0 <= curve.subject < subjects, "scale's terms")
-            numbers = np.concatenate([curve.states, curve.knots, curve.heights])
-            require(np.isfinite(numbers).all() and (np.diff(curve.knots) > 0).all(), "scale's values")
-        require((np.diff(self.packed.sources) >= 0).all(), "scale's columns")
+        packed = self.packed
+        require((np.diff(packed.sources) >= 0).all(), "scale's columns")
+        require(moderate(packed.states, packed.knots, packed.heights, most=1e30), "scale's values")
+        require(np.delete(np.diff(packed.knots) > 0, packed.knot_starts[1:-1] - 1).all(), "scale's knots")
+        slopes = np.abs([*packed.slopes, *(curve.line[1] for curve in self.curves)])
+        require(((slopes == 0) | ((slopes >= NARROWEST) & (slopes <= 1 / NARROWEST))).all(), "scale's slopes")
 
 
 def count_states(column: Column) -> int:

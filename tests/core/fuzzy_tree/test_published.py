@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from stolp_core.errors import InputError
 from stolp_core.methods.fuzzy_tree import FUZZY_TREE
 from stolp_core.methods.fuzzy_tree.elimination import FuzzyRows, Rules, eliminate
-from stolp_core.methods.fuzzy_tree.published import PublishedParams, admit, fit
+from stolp_core.methods.fuzzy_tree.published import FuzzyTreeParams, admit, fit
 from stolp_core.methods.protocol import Page, Shape
 from stolp_core.roles import Roles
 from stolp_core.task import prepare
@@ -25,7 +25,7 @@ LITERAL = {"pivot": "least_index", "margins": "paper"}
 
 
 def grown(data, seed=0, **params):
-    return fit(data, PublishedParams(variant="published", **params), seed)
+    return fit(data, FuzzyTreeParams(variant="published", **params), seed)
 
 
 def example(order, memberships=MEMBERSHIPS):
@@ -200,6 +200,6 @@ def test_awkward_samples_give_sound_trees(name, params):
 
 def test_a_table_past_the_limit_is_refused_with_the_way_out():
     shape = Shape(1_000_000, 60, 60, (500_000, 500_000))
-    admit(Shape(30_000, 60, 60, (15_000, 15_000)), PublishedParams(variant="published"))
+    admit(Shape(30_000, 60, 60, (15_000, 15_000)), FuzzyTreeParams(variant="published"))
     with pytest.raises(InputError, match="robust"):
-        admit(shape, PublishedParams(variant="published"))
+        admit(shape, FuzzyTreeParams(variant="published"))

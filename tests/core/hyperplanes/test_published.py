@@ -17,7 +17,7 @@ EXAMPLE = sample(FIRST + SECOND, [0] * 10 + [1] * 3)
 
 
 def grown(data, **params):
-    return published.fit(data, published.PublishedParams(variant="published", **params), 0)
+    return published.fit(data, published.HyperplanesParams(variant="published", **params), 0)
 
 
 def kinds(trees):
@@ -155,6 +155,6 @@ def test_awkward_samples_give_sound_trees(name, route_both):
 
 def test_a_table_past_the_limit_is_refused_with_the_way_out():
     shape = Shape(1_000_000, 30, 30, (500_000, 500_000))
-    published.admit(Shape(10_000, 30, 70, (5000, 5000)), published.PublishedParams(variant="published"))
+    published.admit(Shape(10_000, 30, 70, (5000, 5000)), published.HyperplanesParams(variant="published"))
     with pytest.raises(InputError, match="robust"):
-        published.admit(shape, published.PublishedParams(variant="published"))
+        published.admit(shape, published.HyperplanesParams(variant="published"))

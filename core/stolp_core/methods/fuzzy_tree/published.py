@@ -20,8 +20,8 @@ ROW_WORK = 4000
 
 
 @dataclass(frozen=True, kw_only=True)
-class PublishedParams(TreeParams):
-    """The parameters of residual elimination."""
+class FuzzyTreeParams(TreeParams):
+    """The parameters of every tree, and those of residual elimination."""
 
     significance: float = param(0.05, "`published`: the level of the chi-square gate.", within=(1e-9, 0.999))
     start: Literal["largest", "violated", "table_order"] = param(
@@ -42,13 +42,13 @@ class PublishedParams(TreeParams):
     )
 
 
-def admit(shape: Shape, params: PublishedParams) -> None:
+def admit(shape: Shape, params: FuzzyTreeParams) -> None:
     """Refuse a table that residual elimination would take too long over."""
     trees = len(subjects(len(shape.class_rows)))
     admit_rows(shape.rows, MAX_WORK // (trees * (ROW_WORK + shape.coordinates**2)))
 
 
-def fit(sample: Sample, params: PublishedParams, seed: int) -> Trees:
+def fit(sample: Sample, params: FuzzyTreeParams, seed: int) -> Trees:
     """One tree, whose class A is the first of two classes, or one for each class against the rest."""
     random = np.random.default_rng(seed)
     trees, cut_short, notes = {}, 0, []
@@ -73,7 +73,7 @@ def _against_rest(sample: Sample, subject: int) -> FuzzyRows:
     return FuzzyRows(sample.points, own ^ (doubts > 0.5), np.maximum(doubts, 1 - doubts), sample.weights)
 
 
-def _grow(everything: FuzzyRows, params: PublishedParams, random: np.random.Generator) -> list[Node]:
+def _grow(everything: FuzzyRows, params: FuzzyTreeParams, random: np.random.Generator) -> list[Node]:
     """Breadth first. A side gets a child if a dropped row lies wrongly there; the gate excused any others."""
     margin = 0.5 if params.margins == "symmetric" else 0.0
     rules = Rules(params.start, params.pivot == "worst", margin, params.significance, params.max_steps)

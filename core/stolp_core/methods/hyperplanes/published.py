@@ -35,8 +35,8 @@ MAX_COEFFICIENTS = 10**7  # nodes x coordinates
 
 
 @dataclass(frozen=True, kw_only=True)
-class PublishedParams(TreeParams):
-    """The parameters of Separate2Set."""
+class HyperplanesParams(TreeParams):
+    """The parameters of every tree, and those of Separate2Set."""
 
     nested: float = param(
         0.2, "`published`: the lambda up to which two sets count as nested, and one is split.", within=(0, 1)
@@ -65,13 +65,13 @@ class Step(NamedTuple):
     exits: list[int | Pair]
 
 
-def admit(shape: Shape, params: PublishedParams) -> None:
+def admit(shape: Shape, params: HyperplanesParams) -> None:
     """Refuse a table that would take too long: RMIN and the tree can both be quadratic in the rows."""
     trees = len(subjects(len(shape.class_rows)))
     admit_rows(shape.rows, math.isqrt(MAX_WORK // (trees * max(shape.coordinates, LEAST_COORDINATES))))
 
 
-def fit(sample: Sample, params: PublishedParams, seed: int) -> Trees:
+def fit(sample: Sample, params: HyperplanesParams, seed: int) -> Trees:
     """One tree, whose class 1 is the first of two classes, or one for each class. Nothing is random."""
     gap = least_gap(sample.points)
     nodes = min(params.max_nodes, MAX_COEFFICIENTS // sample.points.shape[1])
@@ -100,7 +100,7 @@ def _against_rest(sample: Sample, subject: int, gap: float) -> Pair:
     return Pair(*(Ball.around(space, np.flatnonzero(distinct[:, 0] == side)) for side in (0, 1)))
 
 
-def _grow(everything: Pair, params: PublishedParams, limit: int) -> list[Node]:
+def _grow(everything: Pair, params: HyperplanesParams, limit: int) -> list[Node]:
     """Step 2 of the paper: pairs are taken breadth first, each by the first rule that applies."""
     tree: list[Node] = []
     waiting = deque([everything])

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
+from stolp_core.checks import moderate, within
 from stolp_core.errors import refusal, require
 from stolp_core.methods.own_space.balls import Balls, addends, covers, margins, margins_at
 from stolp_core.methods.own_space.compactness import Step
-from stolp_core.methods.own_space.params import Criterion
+from stolp_core.methods.own_space.params import MAX_OBJECTS, Criterion
 from stolp_core.methods.own_space.search import FIGURES, RADIUS, VALUE, Path
 from stolp_core.methods.protocol import Json, Legend, Page, Sample, Verdict
 
@@ -180,10 +181,8 @@ class OwnSpaces:
     def tell(self, place: int, legend: Legend) -> Json:
         """One object, as the structure lists it."""
         first, end = self.starts[place], self.starts[place] + self.sizes[place]
-        cells, last = (
-            zip(self._features[place], self.cells[first:end].tolist(), strict=True),
-            self.steps[end - 1],
-        )
+        cells = zip(self._features[place], self.cells[first:end].tolist(), strict=True)
+        last = self.steps[end - 1]
         told = {
             "row": int(self.rows[place]) + 1,
             **self._outline(place, legend),
@@ -230,25 +229,27 @@ class OwnSpaces:
             ],
         }
 
+    def kept_cells(self) -> tuple[Vector, Indices]:
+        return self.cells, self.columns
+
     def check(self, columns: int, coordinates: int, classes: int) -> None:
         count, lengths = len(self.rows), np.diff(self.starts)
         per_object = (self.labels, lengths, self.sizes, self.radii, self.edges, self.anchors)
         require(count and all(len(part) == count for part in per_object), "objects")
         require(len(self.owners) == len(self.coordinates) == len(self.centres), "terms")
-        require(_within(self.owners, 0, count) and _within(self.coordinates, 0, coordinates), "terms")
+        require(within(self.owners, 0, count) and within(self.coordinates, 0, coordinates), "terms")
         require(len(self.caps) == coordinates and (self.caps >= 0).all(), "coordinates")
-        require(len(self.cells) == len(self.columns) and _within(self.columns, 0, columns), "features")
-        require(_within(self.anchors, NO_ANCHOR, coordinates) and _within(self.labels, 0, classes), "objects")
-        require(
-            self.steps.shape == (len(self.columns), FIGURES) and _within(lengths, 1, columns + 1), "steps"
-        )
+        require(len(self.cells) == len(self.columns) and within(self.columns, 0, columns), "features")
+        require(within(self.anchors, NO_ANCHOR, coordinates) and within(self.labels, 0, classes), "objects")
+        require(self.steps.shape == (len(self.columns), FIGURES) and within(lengths, 1, columns + 1), "steps")
         require(self.starts[0] == 0 and self.starts[-1] == len(self.columns), "steps")
         require(((self.sizes > 0) & (self.sizes <= lengths)).all(), "steps")
         require(self.votes.shape == (classes, count) and len(self.intercepts) == classes, "votes")
-        require(self.criterion in get_args(Criterion) and (self.edges > 0).all(), "balls")
-        numbers = (self.centres, self.steps, self.radii, self.edges)
-        require(all(np.isfinite(part).all() for part in numbers), "numbers")
-        require(all((np.abs(part) < 1e100).all() for part in (self.votes, self.intercepts)), "votes")
+        require((self.anchors == NO_ANCHOR).sum() <= MAX_OBJECTS and within(self.rows, 0, 2**53), "objects")
+        require(
+            moderate(self.centres, self.steps, self.radii, self.edges, self.votes, self.intercepts), "numbers"
+        )
+        require((self.edges > 0).all(), "balls")
 
 
 def _terms(spaces: Sequence[Space], sources: Indices) -> tuple[Indices, Indices]:
@@ -262,7 +263,3 @@ def _terms(spaces: Sequence[Space], sources: Indices) -> tuple[Indices, Indices]
     )
     coordinates, owners = np.array(pairs, np.int64).T.copy()
     return owners, coordinates
-
-
-def _within(indices: Indices, low: int, end: int) -> bool:
-    return bool(((indices >= low) & (indices < end)).all())

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
 
 import numpy as np
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
+from stolp_core.checks import moderate, within
 from stolp_core.errors import require
 from stolp_core.methods.distances import EDGE, DistanceName, Frame
 from stolp_core.methods.pillars.params import MAX_PILLARS
@@ -151,6 +151,9 @@ class Pillars:
         told = {"row": int(self.rows[pillar]) + 1, **self._outline(pillar, legend), "values": values}
         return told | {"votes": self.votes[:, pillar].tolist()} if len(self.votes) else told
 
+    def kept_cells(self) -> tuple[Matrix, Indices]:
+        return self.cells, np.arange(self.cells.shape[1])
+
     def check(self, columns: int, coordinates: int, classes: int) -> None:
         count, voting = len(self.rows), len(self.votes)
         per_pillar = (self.labels, self.members, self.new_class)
@@ -158,10 +161,11 @@ class Pillars:
         require(self.points.shape == (count, coordinates) and self.cells.shape == (count, columns), "pillars")
         require(self.classes == classes and set(self.labels.tolist()) == set(range(classes or 1)), "classes")
         require(len(self.origin) == len(self.caps) == coordinates and (self.caps >= 0).all(), "coordinates")
-        require(self.distance in get_args(DistanceName) and 0 < self.unit < np.inf, "distances")
+        require(self.unit > 0 and moderate(self.unit), "distances")
         require(voting in (0, 1 if classes == 2 else classes) and self.votes.shape[1] == count, "votes")
-        require(len(self.intercepts) == voting and 0 <= self.reach <= EDGE**2, "votes")
+        farthest = 2 * EDGE * (coordinates**0.5 if self.distance == "euclidean" else coordinates)
+        require(len(self.intercepts) == voting and 0 <= self.reach <= 2 * farthest, "votes")
+        require(within(self.rows, 0, 2**53) and within(self.members, 0, 2**53), "pillars")
         require(0 <= self.nearness <= EDGE, "rules")
         require(len(self.curve) >= count and self.curve.shape[1] == 2, "curves")
-        numbers = (self.origin, self.points, self.votes, self.intercepts, self.curve)
-        require(all(np.isfinite(part).all() for part in numbers), "numbers")
+        require(moderate(self.origin, self.points, self.votes, self.intercepts, self.curve), "numbers")

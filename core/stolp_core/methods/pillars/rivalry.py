@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from stolp_core.arrays import Indices, Matrix32, Vector, Vector32
-from stolp_core.kernels import subroutine
+from stolp_core.kernels import inlined
 from stolp_core.methods.distances import Frame, draw, in_chunks
 from stolp_core.methods.pillars.params import PillarsParams
 from stolp_core.methods.protocol import UNLABELLED, Sample
@@ -24,10 +24,7 @@ def similarities(own: Any, rival: Any) -> Any:
     return (rival - own) / (rival + own + TINY)
 
 
-@subroutine
-def similarity(own: np.float32, rival: np.float32) -> np.float32:
-    """`similarities`, for kernels."""
-    return (rival - own) / (rival + own + TINY)
+similarity = inlined(similarities)  # for kernels
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from stolp_core.arrays import Indices, Matrix, Vector
 from stolp_core.cells import plain
+from stolp_core.checks import moderate, within
 from stolp_core.errors import refusal, require
 from stolp_core.methods.protocol import Json, Legend, Page, Verdict
 from stolp_core.methods.trees.nodes import ACCEPT, KINDS, MAX_EXITS, NO_EXIT, REJECT, Node, Nodes, flatten
@@ -15,6 +16,7 @@ from stolp_core.methods.trees.traversal import traverse
 
 LARGEST_COEFFICIENT = 1e250  # times any coordinate, it is still finite
 STEPS_SHOWN = 20
+USUAL_FIGURES = ["rows", "statistic", "critical"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Trees:
         """From trees by their subjects: either of two classes, or every class in order."""
         nodes = [node for tree in trees.values() for node in tree]
         own_names = (name for node in nodes for name in node.figures)
-        names = list(dict.fromkeys(["rows", "statistic", "critical", *own_names]))
+        names = list(dict.fromkeys([*USUAL_FIGURES, *own_names]))
         figures = np.array([[node.figures.get(name, np.nan) for name in names] for node in nodes], np.float64)
         flat = flatten(list(trees.values()), coordinates)
         return cls(np.array(list(trees), np.int64), flat, soft, tolerance, names, figures, list(notes))
@@ -158,18 +160,22 @@ class Trees:
         figures = zip(self.figure_names, self.figures[node].tolist(), strict=True)
         return {name: plain(value) if np.isfinite(value) else None for name, value in figures} | told
 
+    def kept_cells(self) -> tuple[Vector, Indices]:
+        return np.empty(0), np.empty(0, np.int64)
+
     def check(self, columns: int, coordinates: int, classes: int) -> None:
         roots, kinds, exits, plane_starts, planes, log_odds = self.nodes
         count = len(kinds)
         allowed = [[0], [1]] if classes == 2 else [list(range(classes))]
         require(classes >= 2 and self.subjects.tolist() in allowed, "classes")
         require(len(roots) == len(self.subjects) and roots[0] == 0, "trees")
-        require(((roots >= 0) & (roots < count)).all() and (np.diff(roots) > 0).all(), "trees")
+        require(within(roots, 0, count) and (np.diff(roots) > 0).all(), "trees")
         require(
             exits.shape == (count, MAX_EXITS) and len(log_odds) == len(plane_starts) - 1 == count, "nodes"
         )
-        require(((kinds >= 0) & (kinds < len(KINDS))).all() and (exits >= REJECT).all(), "nodes")
+        require(within(kinds, 0, len(KINDS)) and (exits >= REJECT).all(), "nodes")
         require(self.figures.shape == (count, len(self.figure_names)), "figures")
+        require(self.figure_names[: len(USUAL_FIGURES)] == USUAL_FIGURES, "figures")
 
         require(plane_starts.min() == 0 and planes.shape == (plane_starts.max(), 1 + coordinates), "planes")
         gates, inner = np.diff(plane_starts), exits[:, 0] != NO_EXIT
@@ -181,5 +187,4 @@ class Trees:
         parents, children = np.nonzero(exits >= 0)[0], exits[exits >= 0]
         require((children > parents).all(), "exits")
         require(np.array_equal(np.sort(np.append(children, roots)), np.arange(count)), "exits")
-        numbers = (planes, log_odds, self.tolerance)
-        require(all((np.abs(part) <= LARGEST_COEFFICIENT).all() for part in numbers), "numbers")
+        require(moderate(planes, log_odds, self.tolerance, most=LARGEST_COEFFICIENT), "numbers")

@@ -178,11 +178,8 @@ def _gather(
 ) -> tuple[Matrix, Mask, Vector]:
     """The `Group` of some rows, each weighing its share."""
     count, width = len(rows), design.shape[1]
-    own_design, own_targets, own_weights = (
-        np.empty((count, width)),
-        np.empty(count, np.bool_),
-        np.empty(count),
-    )
+    own_design = np.empty((count, width))
+    own_targets, own_weights = np.empty(count, np.bool_), np.empty(count)
     for place in range(count):
         row = rows[place]
         own_targets[place], own_weights[place] = targets[row], weights[row] * shares[place]

@@ -14,17 +14,14 @@ MOST_BRANCHES = 260
 
 
 @inlined
-def height(planes: Matrix, plane: int, points: Matrix, row: int) -> float:
+def _value(planes: Matrix, plane: int, points: Matrix, row: int, summed: bool) -> float:
     """A plane's value at a point."""
     total = planes[plane, 0]
+    if summed:
+        return float(total + points[row, plane])
     for j in range(points.shape[1]):
         total += planes[plane, j + 1] * points[row, j]
     return float(total)
-
-
-@inlined
-def _value(planes: Matrix, plane: int, points: Matrix, row: int, summed: bool) -> float:
-    return float(planes[plane, 0] + points[row, plane]) if summed else height(planes, plane, points, row)
 
 
 @inlined

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stolp_core.arrays import Matrix
-from stolp_core.methods.protocol import Sample, Setting, Shape, Trial
+from stolp_core.methods.protocol import Method, Sample, Setting, Shape, Trial
 from stolp_core.methods.trees.design import design_for, sides
 from stolp_core.methods.trees.fitted import Trees
 from stolp_core.methods.trees.growth import Group, Growth, Manner, Recipe
@@ -30,6 +30,23 @@ class Variants:
     recipe: Recipe
     admit_published: Callable[[Shape, Any], None]
     fit_published: Callable[[Sample, Any, int], Trees]
+
+    def method(
+        self, name: str, title: str, params: type[TreeParams], takes_memberships: bool = False
+    ) -> Method[Any]:
+        return Method(
+            name=name,
+            title=title,
+            params=params,
+            fitted=Trees,
+            admit=self.admit,
+            explore=self.explore,
+            fit=self.fit,
+            scales=("evidence", "standard"),
+            plain_scale="standard",
+            linear=True,
+            takes_memberships=takes_memberships,
+        )
 
     def admit(self, shape: Shape, params: TreeParams) -> None:
         if params.variant == "published":
@@ -63,9 +80,8 @@ class Variants:
         else:
             manner, designs = ANCHORED, [design_for(sample, order, own) for own in sample.additive]
         manner = manner._replace(softness=params.softness or manner.softness, max_leaves=params.max_leaves)
-        if (
-            sample.memberships is not None and sample.additive is not None
-        ):  # the evidence knows nothing of them
+        if sample.memberships is not None and sample.additive is not None:
+            # The evidence knows nothing of memberships, so the root must be free to leave it.
             manner = manner._replace(root_stiffness=manner.stiffness)
         growths = {}
         for subject, (matrix, basis, prior) in zip(subjects, designs, strict=True):
