@@ -13,8 +13,8 @@ def minimise(
 ) -> Vector:
     """Descend until a step promises less than `tolerance`.
 
-    `objective` gives the value, the gradient and the Hessian's lower half. The Hessian's factor is kept for as
-    long as the steps shrink quickly.
+    `objective` gives the value, the gradient and the Hessian's lower half. The Hessian's factor is kept for
+    as long as the steps shrink quickly.
     """
     from scipy.linalg.lapack import dpotrf, dpotrs  # scoring processes never load SciPy's LAPACK
 

@@ -85,10 +85,8 @@ def changes(value, path=()):
 
 
 def replaced(value, path, other):
-    if not path:
-        return other
     copy = value.copy()
-    copy[path[0]] = replaced(value[path[0]], path[1:], other)
+    copy[path[0]] = replaced(value[path[0]], path[1:], other) if path[1:] else other
     if copy[path[0]] is ABSENT:
         del copy[path[0]]
     return copy
