@@ -60,7 +60,7 @@ def parse(body: bytes) -> Inference:
             raise refusal(BINARY) from error
         if isinstance(error, msgspec.ValidationError):
             raise refusal(str(error)[:300]) from error
-        raise refusal("The body is not valid JSON in UTF-8.") from error
+        raise refusal("The body is not valid JSON in UTF-8. It must not be compressed.") from error
 
 
 def rows_claimed(body: bytes) -> float:

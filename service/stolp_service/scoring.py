@@ -5,8 +5,6 @@ log. Each gets a reply or an error of its own.
 """
 
 import hashlib
-import math
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from stolp_core.errors import refusal
 from stolp_core.model import Model
 from stolp_core.records import Applicants
-from stolp_service import answers, applicants, inference, policies, replies, tables
+from stolp_service import answers, applicants, inference, policies, replies
 from stolp_service.database import Database
 from stolp_service.decisions import search, storage
 from stolp_service.decisions.entries import Entry, applicant_keys
@@ -32,7 +30,6 @@ from stolp_service.state import Serving, State
 
 MAX_EXPLAINED_ROWS = 10_000
 MAX_IDEMPOTENCY_KEY = 255
-QUICK_ROWS = 16  # any row may need reasons
 
 log = structlog.get_logger(__name__)
 
@@ -85,33 +82,21 @@ class Scorer:
         """The caller, if its key was good when the state was last looked at."""
         return self._state.known_caller(authorization)
 
-    def is_quick(self, state: State, request: Request) -> bool:
-        """Whether drafting takes a moment: a few rows, no file and no large model.
-
-        Only an idempotency key then needs a query.
-        """
-        return _is_brief(request) and self._is_at_hand(state, request)
-
-    def expected_seconds(self, state: State, request: Request) -> float:
-        """How long a batch will take, by the last like it. Infinity where any row may need reasons."""
-        if not (_is_plain(state, request) and self._is_at_hand(state, request)):
-            return math.inf
-        return state.paces.get((request.model, request.ref), math.inf) * len(request.body)
-
-    def draft_batch(self, request: Request, state: State) -> list[Draft | Outcome]:
-        """`draft` for one request, timed for `expected_seconds`."""
-        started = time.thread_time()
-        drafts = self.draft([request], state)
-        if not isinstance(drafts[0], Exception) and _is_plain(state, request):
-            state.paces[request.model, request.ref] = (time.thread_time() - started) / len(request.body)
-        return drafts
+    def at_hand(self, state: State, request: Request) -> Serving | None:
+        """What will answer, if it and the caller are known without a query and its model is held and light."""
+        serving = state.known_serving(request.model, request.ref)
+        known = serving and state.known_caller(request.authorization)
+        return serving if serving and known and self._models.is_light(serving.version_id) else None
 
     def draft(self, requests: Sequence[Request], state: State | None = None) -> list[Draft | Outcome]:
-        """The first step of `predict`: all but the log. A `state` must be newer than the requests."""
+        """The first step of `predict`: all but the log. It never raises.
+
+        A `state` must be newer than the requests.
+        """
         try:
             state = state or self.state()
             earlier = self._earlier(state, requests)
-        except SQLAlchemyError as error:
+        except Exception as error:
             return [error] * len(requests)
         results: dict[int, Draft | Outcome] = {}
         groups: dict[object, dict[int, _Admitted]] = defaultdict(dict)
@@ -150,14 +135,6 @@ class Scorer:
             return [failure if isinstance(one, Draft) else one for one in drafts]
         return [self._release(one, earlier) if isinstance(one, Draft) else one for one in drafts]
 
-    def _is_at_hand(self, state: State, request: Request) -> bool:
-        serving = state.known_serving(request.model, request.ref)
-        return (
-            serving is not None
-            and self._models.is_light(serving.version_id)
-            and state.known_caller(request.authorization) is not None
-        )
-
     def _admit(self, state: State, request: Request, earlier: dict[bytes | None, Entry]) -> _Admitted | Reply:
         """Check a request and read its rows, unless it has been answered before."""
         caller = _caller(state, request)
@@ -181,49 +158,49 @@ class Scorer:
             raise refusal(f"At most {MAX_EXPLAINED_ROWS:,} rows are explained in one request.", "explain")
         return _Admitted(request, caller, serving, model, rows, tensors)
 
-    def _answer(self, group: list[_Admitted]) -> list[Draft | Reply]:
+    def _answer(self, group: list[_Admitted]) -> list[Draft | Outcome]:
         """Score requests for the same version, policy and detail as one table."""
-        request, caller, serving, model, _, _ = msgspec.structs.astuple(group[0])
+        first = group[0]
         predictions = answers.answer(
-            model,
-            np.concatenate([one.rows.cells for one in group]),
+            first.model,
+            np.concatenate([one.rows.cells for one in group]) if group[1:] else first.rows.cells,
             [id for one in group for id in one.rows.ids or ()] or None,
-            serving.policy,
-            explain=request.explain,
-            confidential=caller.role == Role.SCORER,
+            first.serving.policy,
+            explain=first.request.explain,
+            confidential=first.caller.role == Role.SCORER,
         )
-        results: list[Draft | Reply] = []
+        results: list[Draft | Outcome] = []
         end = 0
         for one in group:
             start, end = end, end + len(one.rows.cells)
-            entry = self._entry(one, msgspec.json.encode(predictions[start:end]))
-            reply = replies.reply(one.request, model, entry, one.tensors)
-            if self.logged:
-                results.append(
-                    Draft(one.request, reply, entry, applicant_keys(entry.model, one.rows.ids or ()))
-                )
-            else:
-                results.append(reply)
+            try:
+                results.append(self._draft(one, predictions[start:end]))
+            except Exception as error:
+                results.append(error)
         return results
 
-    def _entry(self, admitted: _Admitted, predictions: bytes) -> Entry:
-        request, caller, serving, _, rows, _ = msgspec.structs.astuple(admitted)
+    def _draft(self, admitted: _Admitted, predictions: list[answers.Prediction]) -> Draft | Reply:
+        request, caller, rows = admitted.request, admitted.caller, admitted.rows
         keyed = request.idempotency_key is not None
-        return Entry(
+        entry = Entry(
             request_id=request.id,
             model=request.model,
-            version=serving.version,
-            policy=serving.policy_number,
+            version=admitted.serving.version,
+            policy=admitted.serving.policy_number,
             author=caller.name,
             author_key_id=caller.key_id,
             explained=request.explain,
             confidential=caller.role == Role.SCORER,
-            rows=len(rows.cells),
+            rows=len(predictions),
+            inputs=msgspec.json.encode(rows.values_by_row()) if self.logged else b"",
+            answers=msgspec.json.encode(predictions),
             idempotency=_idempotency(request, caller) if keyed else None,
             fingerprint=_fingerprint(request) if keyed else None,
-            inputs=msgspec.json.encode(rows.values_by_row()) if self.logged else b"",
-            answers=predictions,
         )
+        reply = replies.reply(request, admitted.model, entry, admitted.tensors)
+        if not self.logged:
+            return reply
+        return Draft(request, reply, entry, applicant_keys(request.model, rows.ids) if rows.ids else set())
 
     def _release(self, draft: Draft, earlier: dict[str, Entry]) -> Outcome:
         """The draft's reply, unless a rival with its idempotency key was stored first."""
@@ -255,25 +232,6 @@ class Scorer:
             request, model, policies.numbered(self._database, first.model, first.policy)
         )
         return replies.reply(request, model, first, tensors)._replace(repeated=True)
-
-
-def _is_brief(request: Request) -> bool:
-    if request.form == "tensors":
-        return inference.rows_claimed(request.body) <= QUICK_ROWS
-    return (
-        request.form == "json" and tables.is_json(request.body) and request.body.count(b"{") <= QUICK_ROWS + 1
-    )
-
-
-def _is_plain(state: State, request: Request) -> bool:
-    serving = state.known_serving(request.model, request.ref)
-    reasoned = serving is None or serving.policy.cut_offs or request.explain
-    return (
-        not reasoned
-        and request.form == "json"
-        and request.idempotency_key is None
-        and tables.is_json(request.body)
-    )
 
 
 def _caller(state: State, request: Request) -> Caller:

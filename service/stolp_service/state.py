@@ -35,7 +35,6 @@ class State:
         self._revision = revision
         self._callers: dict[str | None, Caller] = {}
         self._servings: dict[tuple[str, str], Serving] = {}
-        self.paces: dict[tuple[str, str], float] = {}  # seconds for each byte of the last batch, by reference
 
     def refreshed(self) -> "State":
         """This state if nothing has changed, or else an empty one. It costs one query."""

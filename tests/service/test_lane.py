@@ -6,7 +6,7 @@ import re
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 from sqlalchemy import func, select, text
@@ -14,6 +14,7 @@ from sqlalchemy import func, select, text
 from stolp_core import artifact
 from stolp_service.api import bodies, create_app
 from stolp_service.database import Database
+from stolp_service.lane import batches
 from stolp_service.lane.app import MAX_BYTES
 from stolp_service.schema import Decision
 from stolp_service.settings import Settings
@@ -90,6 +91,14 @@ def logged(database):
         return session.scalar(select(func.count()).select_from(Decision))
 
 
+@contextmanager
+def locked_log(database):
+    with database.write() as session:
+        if not database.is_sqlite:
+            session.execute(text("LOCK TABLE decisions IN EXCLUSIVE MODE"))
+        yield
+
+
 def told(reply, body):
     """All of a reply but its request id and date."""
     headers = {name.lower(): value for name, value in reply.headers.items() if name.lower() != "date"}
@@ -152,6 +161,13 @@ def test_requests_in_flight_with_one_idempotency_key_share_one_answer(server, fl
     assert len(set(request_ids)) == logged(flask.extensions["database"]) - before == 50
 
 
+def test_a_header_with_an_underscore_is_not_the_one_with_a_hyphen(server):
+    for body in (ONE, iter([ONE])):
+        assert (
+            server.http.post(PREDICT, content=body, headers={"Idempotency_Key": "k" * 256}).status_code == 200
+        )
+
+
 def test_the_lane_and_the_view_log_and_count_alike(server):
     def rows_scored():
         lines = server.http.get("/metrics").text.splitlines()
@@ -201,9 +217,7 @@ def test_a_locked_log_holds_back_replies_and_nothing_else(server, flask):
     database = flask.extensions["database"]
     with connect(server) as waiting:
         assert post(waiting)[0] == 200  # the lane takes only a key that its worker has seen
-        with database.write() as session:
-            if not database.is_sqlite:
-                session.execute(text("LOCK TABLE decisions IN EXCLUSIVE MODE"))
+        with locked_log(database):
             waiting.request("POST", PREDICT, ONE, KEY)
             for _ in range(20):
                 with connect(server) as other:
@@ -289,9 +303,43 @@ def test_a_quick_client_reaches_the_lane_after_a_reply_from_flask(server):
                 reply.read()
 
 
-def test_endless_headers_are_refused(server):
+def test_unfinished_uploads_hold_up_neither_scoring_nor_health(server):
+    with ExitStack() as stack:
+        for length in [100, MAX_BYTES + 1] * 20:
+            announce(stack.enter_context(connect(server)), length, KEY, "/v1/datasets")
+        key = server.http.post("/v1/keys", json={"name": "passing", "role": "scorer"}).json()
+        server.http.delete(f"/v1/keys/{key['id']}").raise_for_status()
+        for _ in range(8):
+            with connect(server) as connection:
+                assert post(connection)[0] == 200
+                connection.request("GET", "/health/ready")
+                assert connection.getresponse().status == 200
+
+
+def test_batches_whose_clients_have_left_are_not_scored(server, flask):
+    database, batch = flask.extensions["database"], records(*[APPLICANT] * 100)
+    before = logged(database)
+    with ExitStack() as stack:
+        connections = [stack.enter_context(connect(server)) for _ in range(30)]
+        assert {post(connection, b"{}")[0] for connection in connections} == {422}
+        with locked_log(database):
+            for number, connection in enumerate(connections):
+                connection.request("POST", PREDICT, batch, KEY | {"Idempotency-Key": f"left-{number}"})
+                connection.sock.shutdown(socket.SHUT_WR)
+                assert connection.sock.recv(1) == b""
     with connect(server) as connection:
-        connection.send(b"GET /health/live HTTP/1.1\r\nPadding: ")
+        assert post(connection, batch)[0] == 200
+    assert 1 <= logged(database) - before <= 1 + 2 * batches.THREADS
+
+
+@pytest.mark.parametrize(
+    "start",
+    [b"GET /health/live HTTP/1.1\r\n", b"POST /v1/keys HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n"],
+    ids=["headers", "trailers"],
+)
+def test_endless_headers_are_refused(server, start):
+    with connect(server) as connection:
+        connection.send(start + b"Padding: ")
         with pytest.raises(ConnectionError):
             any(connection.send(b"a" * 2**16) for _ in range(1000))
 

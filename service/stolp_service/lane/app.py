@@ -2,10 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import unquote
 
 import msgspec
@@ -20,17 +19,25 @@ from stolp_service.api.bodies import MEBIBYTE
 from stolp_service.decisions import request_ids
 from stolp_service.errors import Unauthenticated
 from stolp_service.lane import fallback
+from stolp_service.lane.batches import Batches
 from stolp_service.lane.fallback import Message, Receive, Send
-from stolp_service.lane.rounds import SharedScorer
+from stolp_service.lane.rounds import BRIEF_BYTES, SharedScorer, is_brief
 from stolp_service.registry import CHAMPION
 from stolp_service.replies import Form, Request
 from stolp_service.scoring import Outcome
+from stolp_service.state import MAX_CALLERS
 
 MAX_BYTES = 2 * MEBIBYTE  # a larger body waits for one of Flask's threads before it is read
 MAX_CALL_BYTES = 2**10
 REMEMBERED_CALLS = 4096
 
-Respond = Callable[[int, list[tuple[str, str]], bytes], None]  # with a status, headers and a body
+
+class Client(Protocol):
+    """Who waits for a reply."""
+
+    disconnected: bool
+
+    def respond(self, status: int, headers: list[tuple[str, str]], body: bytes) -> None: ...
 
 
 class Call(NamedTuple):
@@ -62,6 +69,8 @@ class Lane:
         with app.app_context():
             self._scorer = context.scorer()
         self._shared = SharedScorer(self._scorer)
+        self._batches = Batches(self._scorer)
+        self._key_ids: dict[str, str] = {}
         self._flask = fallback.adapt(app)
         self._call_of = lru_cache(REMEMBERED_CALLS)(partial(_call_of, app.url_map.bind("")))
         self._ended: list[telemetry.Ended] = []
@@ -74,26 +83,26 @@ class Lane:
         headers = dict(fields)
         length, content_type = headers.get(b"content-length"), headers.get(b"content-type", b"")
         accept, idempotency_key = headers.get(b"accept", b""), headers.get(b"idempotency-key")
-        if not length or int(length) > MAX_BYTES or len(headers) < len(fields):
+        most = BRIEF_BYTES if self._batches.is_full else MAX_BYTES
+        if not length or int(length) > most or len(headers) < len(fields):
             return None
         if len(url) + len(content_type) + len(accept) > MAX_CALL_BYTES:
             return None
-        # What is remembered of a key only lets the body in. Scoring checks it again.
         authorization = headers.get(b"authorization", b"").decode("latin-1")
-        caller = self._scorer.known(authorization)
-        if not caller or not (call := self._call_of(url, content_type, accept)):
+        key_id = self._key_ids.get(authorization) or self._learn_key(authorization)
+        if not key_id or not (call := self._call_of(url, content_type, accept)):
             return None
         return Ticket(
             request_ids.new(),
             time.perf_counter(),
             call,
             authorization,
-            caller.key_id,
+            key_id,
             None if idempotency_key is None else idempotency_key.decode("latin-1"),
         )
 
-    def answer(self, ticket: Ticket, body: bytes, respond: Respond) -> None:
-        """Score a whole body. `respond` is called later, on the event loop."""
+    def answer(self, ticket: Ticket, body: bytes, client: Client) -> None:
+        """Score a whole body. The client gets its reply later, on the event loop."""
         _, model, ref, form, media_type, explain = ticket.call
         request = Request(
             id=ticket.request_id,
@@ -106,20 +115,35 @@ class Lane:
             explain=explain,
             idempotency_key=ticket.idempotency_key,
         )
-        self._shared.predict(request, partial(self._finish, ticket, respond))
+        finish = partial(self._finish, ticket, client)
+        if is_brief(request):
+            self._batches.brief_at = ticket.started
+            self._shared.predict(request, finish)
+        else:
+            self._batches.predict(request, finish, lambda: client.disconnected)
 
-    def _finish(self, ticket: Ticket, respond: Respond, outcome: Outcome) -> None:
+    def _learn_key(self, authorization: str) -> str | None:
+        """Remember a key that was good. That only lets a body in: scoring checks the key every time."""
+        if caller := self._scorer.known(authorization):
+            if len(self._key_ids) >= MAX_CALLERS:
+                self._key_ids.clear()
+            self._key_ids[authorization] = caller.key_id
+        return self._key_ids.get(authorization)
+
+    def _finish(self, ticket: Ticket, client: Client, outcome: Outcome) -> None:
         request_id, call = ticket.request_id, ticket.call
         key_id: str | None = ticket.key_id
         if isinstance(outcome, Exception):
             problem = problems.response(outcome, request_id)
             problem = inference.as_error(problem) if call.form == "tensors" else problem
             status, rows = problem.status_code, 0
-            key_id = None if isinstance(outcome, Unauthenticated) else key_id
-            respond(status, [*problem.headers, *telemetry.headers(request_id)], problem.get_data())
+            if isinstance(outcome, Unauthenticated):
+                key_id = None
+                self._key_ids.pop(ticket.authorization, None)
+            client.respond(status, [*problem.headers, *telemetry.headers(request_id)], problem.get_data())
         else:
             status, rows = 200, 0 if outcome.repeated else outcome.rows
-            respond(status, predictions.headers(outcome), outcome.body)
+            client.respond(status, predictions.headers(outcome), outcome.body)
         if not self._ended:  # requests that end in one turn of the loop are recorded together
             asyncio.get_running_loop().call_soon(self._record)
         seconds = time.perf_counter() - ticket.started

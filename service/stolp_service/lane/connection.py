@@ -30,7 +30,7 @@ class Exchange:
     def respond(self, status: int, headers: list[tuple[str, str]], body: bytes) -> None:
         """Send the whole reply in one system call. No header may hold a user's text."""
         connection, transport = self._connection, self._connection.transport
-        if self.response_complete or transport.is_closing():
+        if transport.is_closing():
             return
         self.response_started = self.response_complete = True
         parts = [STATUS_LINE[status]]
@@ -50,24 +50,24 @@ class Connection(HttpToolsProtocol):
 
     app: Lane
     _exchange: Exchange | None = None  # while its body is being read
-    _headed: Any = None  # the scope of the last request whose head was complete
-    _head_bytes = 0  # of a request's line and headers, while they are incomplete
+    _head_bytes = 0  # read since the end of a head or a part of a body: of the next head, or of trailers
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        # uvicorn starts this clock only after a reply.
+        self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, transport.close)
 
     def data_received(self, data: bytes) -> None:
-        begun = self.scope
+        self._head_bytes += len(data)
         try:
             super().data_received(data)
         except httptools.HttpParserUpgrade as upgrade:
             return self._read_again(data[upgrade.args[0] :])
-        if self.scope is not begun:
-            self._head_bytes = 0
-        elif begun is None or begun is not self._headed:
-            self._head_bytes += len(data)
-            if self._head_bytes > MAX_HEAD_BYTES:
-                self.send_400_response("The request's headers are too large.")
+        if self._head_bytes > MAX_HEAD_BYTES:
+            self.send_400_response("The request's headers are too large.")
 
     def on_headers_complete(self) -> None:
-        self._headed, parser = self.scope, self.parser
+        self._head_bytes, parser = 0, self.parser
         ticket = (
             parser.get_method() == b"POST"
             and (self.cycle is None or self.cycle.response_complete)  # uvicorn queues pipelined requests
@@ -81,6 +81,7 @@ class Connection(HttpToolsProtocol):
         self.cycle = cast(Any, self._exchange)
 
     def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
         if self._exchange is None:
             return super().on_body(body)
         self._exchange.parts.append(body)
@@ -89,7 +90,7 @@ class Connection(HttpToolsProtocol):
         if self._exchange is None:
             return super().on_message_complete()
         exchange, self._exchange = self._exchange, None
-        self.app.answer(exchange.ticket, b"".join(exchange.parts), exchange.respond)
+        self.app.answer(exchange.ticket, b"".join(exchange.parts), exchange)
         exchange.parts.clear()
 
     def _should_upgrade(self) -> bool:

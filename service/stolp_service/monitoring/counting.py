@@ -6,10 +6,11 @@ unless another process has flagged some first. A flag is needed because requests
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import date
 
+import structlog
 from sqlalchemy import func, select, update
+from sqlalchemy.exc import SQLAlchemyError
 
 from stolp_core.model import Model, Predictions
 from stolp_service import registry
@@ -23,6 +24,8 @@ from stolp_service.monitoring.tallies import Counts
 from stolp_service.schema import UNCOUNTED, Decision
 
 STEP_REQUESTS = 1_000  # at most so many are flagged in one transaction, which scoring on SQLite waits for
+
+log = structlog.get_logger(__name__)
 
 
 def catch_up(
@@ -59,7 +62,7 @@ def _count_day(
     """Count one version's entries of one day. False means that some of them were taken meanwhile."""
     with database.read() as session:
         version_id = registry.resolve(session, name, str(version)).id
-    with suppress(Unavailable):  # a version that cannot be loaded must not hold up the others
+    try:
         model = models.get(version_id)
         for entries in filter(None, traffic.pieces(database, sizes)):
             counts = _binned(model, entries)
@@ -73,6 +76,11 @@ def _count_day(
                     return False
                 tallies.add(session, name, version, day, counts)
             rest()
+    except SQLAlchemyError:
+        raise
+    except Exception as error:  # one version, or one damaged entry, must not hold up the others
+        if not isinstance(error, Unavailable):  # the cache has told of that
+            log.exception("logged traffic not counted", model=name, version=version)
     return True
 
 
