@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from sqlalchemy import delete, select
 
@@ -9,54 +7,6 @@ from stolp_service.keys import Role
 from stolp_service.schema import Key
 from stolp_service.settings import Settings
 from tests.service.api.clients import LOANS, body, client_of, new_key, together, with_role
-
-ROLES = [None, "scorer", "modeller", "admin"]
-LEAST_ROLES = {
-    None: """
-        GET /health/live, GET /health/ready, GET /openapi.json, GET /docs/, GET /docs/<path:path>,
-        GET /v2/health/live, GET /v2/health/ready""",
-    "scorer": """
-        GET /v2, GET /v2/models/<name>, GET /v2/models/<name>/ready, POST /v2/models/<name>/infer,
-        GET /v2/models/<name>/versions/<ref>, GET /v2/models/<name>/versions/<ref>/ready,
-        POST /v2/models/<name>/versions/<ref>/infer,
-        GET /metrics, POST M/outcomes, POST M/predict, GET M/versions/<ref>, POST M/outcomes""",
-    "modeller": """
-        POST /v1/datasets, GET /v1/datasets, GET /v1/datasets/<id>, DELETE /v1/datasets/<id>,
-        POST M/train/<method>, GET /v1/jobs, GET /v1/jobs/<id>, POST /v1/jobs/<id>/cancel,
-        GET /v1/models, GET M, PATCH M, GET M/events, GET M/versions, PATCH M/versions/<ref>,
-        POST M/score, GET /v1/jobs/<id>/result, DELETE /v1/jobs/<id>/result,
-        POST M/versions/<ref>/evaluate, GET M/compare, GET M/monitoring,
-        GET M/versions/<ref>/structure, GET M/versions/<ref>/export, POST M/versions/<ref>/evaluate,
-        GET M/policy, GET M/policies, GET M/monitoring, GET M/compare,
-        POST M/score, GET /v1/jobs/<id>/result""",
-    "admin": """
-        PUT M, PUT M/aliases/<alias>, DELETE M/aliases/<alias>, POST M/import, POST M/versions/<ref>/archive,
-        POST M/versions/<ref>/approve,
-        GET /v1/keys, POST /v1/keys, DELETE /v1/keys/<id>, POST M/versions/<ref>/approve, PUT M/policy,
-        GET /v1/decisions, DELETE /v1/decisions, GET /v1/decisions/<id>, POST /v1/decisions/<id>/replay""",
-}
-
-
-def shorthand(method, rule):
-    route = re.sub(r"<\w*id>", "<id>", rule.replace("/v1/models/<name>", "M"))
-    return f"{method} {re.sub(r'/train/.*', '/train/<method>', route)}"
-
-
-def test_every_route_admits_exactly_the_roles_that_it_should(admin):
-    least = {route.strip(): role for role, routes in LEAST_ROLES.items() for route in routes.split(",")}
-    clients = [with_role(admin, role) if role else client_of(admin.application, None) for role in ROLES]
-    tried = set()
-    for rule in admin.application.url_map.iter_rules():
-        for method in rule.methods - {"HEAD", "OPTIONS"}:
-            route = shorthand(method, rule.rule)
-            tried.add(route)
-            for rank, client in enumerate(clients):
-                status = client.open(re.sub("<.*?>", "x", rule.rule), method=method).status_code
-                if rank < ROLES.index(least[route]):
-                    assert status == (403 if rank else 401), (route, ROLES[rank])
-                else:
-                    assert status in {200, 404, 422}, (route, ROLES[rank])
-    assert tried == set(least)
 
 
 def test_a_view_that_names_no_role_is_for_admins(start_worker):

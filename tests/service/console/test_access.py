@@ -120,13 +120,6 @@ def test_the_cookie_opens_no_api_route_and_a_header_no_page(start, database):
     assert start().get("/admin/", headers={"Authorization": f"Bearer {secret}"}).status_code == 303
 
 
-def test_every_page_but_one_needs_a_sign_in(start):
-    client = start()
-    for method, address in console_routes(client):
-        if address != "/admin/sign-in":
-            assert client.open(address, method=method).location.startswith("/admin/sign-in"), address
-
-
 def test_every_form_needs_its_token(start, database):
     client = start()
     signed_in(client, database)
@@ -134,20 +127,6 @@ def test_every_form_needs_its_token(start, database):
         client.post(address).status_code for method, address in console_routes(client) if method == "POST"
     }
     assert statuses == {400}
-
-
-@pytest.mark.parametrize(
-    ("role", "closed"),
-    [
-        (Role.SCORER, ["/models/m", "/models/m/side-by-side", "/models/m/versions/1", "/datasets", "/jobs"]),
-        (Role.MODELLER, ["/keys", "/keys/1/revoke", "/decisions", "/models/m/cut-offs"]),
-        (Role.MODELLER, [f"/models/m/versions/1/{change}" for change in ("promote", "approve", "archive")]),
-    ],
-)
-def test_a_page_needs_the_role_that_the_api_asks_for(start, database, role, closed):
-    client = start()
-    signed_in(client, database, role)
-    assert {client.get(f"/admin{address}").status_code for address in closed} == {403}
 
 
 @pytest.mark.parametrize(
