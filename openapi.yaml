@@ -250,10 +250,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models/{name}/train/fuzzy-tree:
     post:
       responses:
@@ -311,10 +314,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models/{name}/train/own-space:
     post:
       responses:
@@ -372,10 +378,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models/{name}/train/hyperplanes:
     post:
       responses:
@@ -433,10 +442,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models/{name}/train/auto:
     post:
       responses:
@@ -494,10 +506,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/jobs:
     get:
       parameters:
@@ -521,8 +536,9 @@ paths:
         name: model
         schema:
           type: string
-          minLength: 0
+          minLength: 1
           maxLength: 100
+          pattern: ^[^\u0000]*$
         required: false
       - in: query
         name: status
@@ -725,6 +741,15 @@ paths:
       x-role: scorer
       operationId: predict
     parameters:
+    - in: path
+      name: name
+      schema:
+        type: string
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: header
       name: Idempotency-Key
       description: The same API key, sending it again with the same request, gets the first answer.
@@ -732,17 +757,13 @@ paths:
         type: string
         minLength: 1
         maxLength: 255
-    - in: path
-      name: name
-      required: true
-      schema:
-        type: string
-        minLength: 1
   /v1/models/{name}/score:
     post:
       responses:
         '422':
           $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         '409':
           $ref: '#/components/responses/CONFLICT'
         '202':
@@ -790,10 +811,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/jobs/{id}/result:
     get:
       responses:
@@ -948,10 +972,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v2/models/{name}/versions/{ref}/ready:
     get:
       responses:
@@ -987,16 +1014,22 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
   /v2/models/{name}:
     get:
       responses:
@@ -1032,10 +1065,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v2/models/{name}/versions/{ref}:
     get:
       responses:
@@ -1071,16 +1107,22 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
   /v2/models/{name}/infer:
     post:
       responses:
@@ -1117,15 +1159,38 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/InferenceRequest'
+            example:
+              inputs:
+              - name: income
+                datatype: FP64
+                shape:
+                - 1
+                data:
+                - 3100
+              - name: home
+                datatype: BYTES
+                shape:
+                - 1
+                data:
+                - own
+              - name: debt
+                datatype: FP64
+                shape:
+                - 1
+                data:
+                - null
       x-role: scorer
       operationId: infer
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v2/models/{name}/versions/{ref}/infer:
     post:
       responses:
@@ -1162,21 +1227,47 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/InferenceRequest'
+            example:
+              inputs:
+              - name: income
+                datatype: FP64
+                shape:
+                - 1
+                data:
+                - 3100
+              - name: home
+                datatype: BYTES
+                shape:
+                - 1
+                data:
+                - own
+              - name: debt
+                datatype: FP64
+                shape:
+                - 1
+                data:
+                - null
       x-role: scorer
       operationId: infer_by_version
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
   /v1/models/{name}/policy:
     get:
       responses:
@@ -1200,10 +1291,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     put:
       responses:
         '422':
@@ -1284,10 +1378,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/decisions:
     get:
       parameters:
@@ -1313,6 +1410,7 @@ paths:
           type: string
           minLength: 1
           maxLength: 100
+          pattern: ^[^\u0000]*$
         required: false
       - in: query
         name: id
@@ -1365,6 +1463,7 @@ paths:
           type: string
           minLength: 1
           maxLength: 100
+          pattern: ^[^\u0000]*$
         required: true
       - in: query
         name: id
@@ -1499,10 +1598,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models/{name}/monitoring:
     get:
       parameters:
@@ -1562,10 +1664,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models:
     get:
       parameters:
@@ -1628,10 +1733,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     put:
       responses:
         '422':
@@ -1737,10 +1845,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models/{name}/aliases/{alias}:
     put:
       responses:
@@ -1783,16 +1894,21 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: alias
-      required: true
       schema:
         type: string
-        minLength: 1
+        pattern: ^[A-Za-z][A-Za-z0-9._-]{0,99}$
+        examples:
+        - champion
+      required: true
     delete:
       responses:
         '204':
@@ -1851,10 +1967,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models/{name}/versions/{ref}:
     get:
       responses:
@@ -1879,16 +1998,22 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
     patch:
       responses:
         '422':
@@ -1996,16 +2121,22 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
   /v1/models/{name}/versions/{ref}/approve:
     post:
       responses:
@@ -2032,16 +2163,22 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
   /v1/models/{name}/versions/{ref}/archive:
     post:
       responses:
@@ -2068,16 +2205,22 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
   /v1/models/{name}/versions/{ref}/export:
     get:
       responses:
@@ -2102,16 +2245,22 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
   /v1/models/{name}/import:
     post:
       responses:
@@ -2142,10 +2291,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/models/{name}/versions/{ref}/evaluate:
     post:
       responses:
@@ -2179,16 +2331,22 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
     - in: path
       name: ref
-      required: true
       schema:
         type: string
+        description: A version's number or an alias.
         minLength: 1
+        examples:
+        - champion
+      required: true
   /v1/models/{name}/compare:
     get:
       parameters:
@@ -2211,6 +2369,9 @@ paths:
         description: The rows to compare on. Without it, logged traffic.
         schema:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
         required: false
       - in: query
         name: since
@@ -2260,10 +2421,13 @@ paths:
     parameters:
     - in: path
       name: name
-      required: true
       schema:
         type: string
-        minLength: 1
+        description: A model's name.
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$
+        examples:
+        - loans
+      required: true
   /v1/keys:
     post:
       responses:
@@ -2688,6 +2852,9 @@ components:
       properties:
         dataset:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
           description: The id of an uploaded table.
         target:
           type:
@@ -2920,6 +3087,9 @@ components:
       properties:
         dataset:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
           description: The id of an uploaded table.
         target:
           type:
@@ -3039,6 +3209,9 @@ components:
       properties:
         dataset:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
           description: The id of an uploaded table.
         target:
           type:
@@ -3182,6 +3355,9 @@ components:
       properties:
         dataset:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
           description: The id of an uploaded table.
         target:
           type:
@@ -3279,6 +3455,9 @@ components:
       properties:
         dataset:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
           description: The id of an uploaded table.
         target:
           type:
@@ -3371,7 +3550,7 @@ components:
             additionalProperties: {}
       required:
       - records
-      additionalProperties: false
+      additionalProperties: true
     Reason:
       type: object
       properties:
@@ -3488,6 +3667,9 @@ components:
       properties:
         dataset:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
           description: The id of an uploaded table.
         version:
           default: champion
@@ -3553,7 +3735,7 @@ components:
       - datatype
       - name
       - shape
-      additionalProperties: false
+      additionalProperties: true
     ModelMetadata:
       type: object
       properties:
@@ -3602,26 +3784,30 @@ components:
       - datatype
       - name
       - shape
-      additionalProperties: false
+      additionalProperties: true
     InferenceRequest:
       type: object
       properties:
         id:
-          type: string
+          type:
+          - string
+          - 'null'
           description: Echoed in the answer.
         inputs:
           type: array
           items:
             $ref: '#/components/schemas/Tensor'
         outputs:
-          type: array
+          type:
+          - array
+          - 'null'
           description: Each with a `name`. By default, all.
           items:
             type: object
             additionalProperties: {}
       required:
       - inputs
-      additionalProperties: false
+      additionalProperties: true
     InferenceAnswer:
       type: object
       properties:
@@ -3943,7 +4129,7 @@ components:
             additionalProperties: {}
       required:
       - records
-      additionalProperties: false
+      additionalProperties: true
     OutcomeReceipt:
       type: object
       properties:
@@ -4112,6 +4298,7 @@ components:
           type: string
           minLength: 0
           maxLength: 10000
+          pattern: ^[^\u0000]*$
         requires_approval:
           type: boolean
           description: The champion must be approved by a second key.
@@ -4123,6 +4310,7 @@ components:
           type: string
           minLength: 0
           maxLength: 10000
+          pattern: ^[^\u0000]*$
       required:
       - description
       additionalProperties: false
@@ -4432,6 +4620,7 @@ components:
           type: string
           minLength: 0
           maxLength: 10000
+          pattern: ^[^\u0000]*$
         tags:
           type: object
           description: Merged into the present tags; null removes one.
@@ -4441,12 +4630,16 @@ components:
             - 'null'
             minLength: 0
             maxLength: 1000
+            pattern: ^[^\u0000]*$
       additionalProperties: false
     EvaluateRequest:
       type: object
       properties:
         dataset:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
           description: A table with the version's features and target.
       required:
       - dataset
@@ -4460,6 +4653,9 @@ components:
           type: integer
         dataset:
           type: string
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
         metrics:
           type: object
           description: The same report as a version's `metrics`.
@@ -4505,6 +4701,9 @@ components:
           type:
           - string
           - 'null'
+          minLength: 1
+          maxLength: 100
+          pattern: ^[^\u0000]*$
         rows:
           type: integer
         skipped:
@@ -4543,6 +4742,7 @@ components:
           type: string
           minLength: 1
           maxLength: 100
+          pattern: ^[^\u0000]*$
           description: Recorded as the author of the key's work.
         role:
           enum:

@@ -12,6 +12,7 @@ from stolp_core.methods.protocol import UNLABELLED
 from stolp_core.table import Numbers, Series
 
 MAX_CLASSES = 100
+MAX_LABEL = 200  # characters; every answer repeats one
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ def read_labels(series: Series, rows: Indices) -> tuple[tuple[Label, ...], Indic
     if isinstance(series, Numbers):
         return tuple(map(to_text if series.quoted else plain, distinct.tolist())), labels
     levels = [series.levels[code] for code in distinct]
+    if any(len(level) > MAX_LABEL for level in levels):
+        raise refusal(f"A class may have {MAX_LABEL} characters. Is this column free text?", "target")
     return tuple(level == "true" if series.kind == "boolean" else level for level in levels), labels
 
 

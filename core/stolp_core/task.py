@@ -20,6 +20,7 @@ from stolp_core.table import Numbers, Series, Table, Texts
 from stolp_core.target import Target, find_positive, read_labels
 
 MAX_MEAN_WEIGHT = 4.0
+MAX_FEATURE_NAME = 500  # characters; reasons and contributions repeat it in every row
 
 _is_period = re.compile(r"[0-9]{4}(?:[-/.][0-9]{2}|[- ]?Q[1-4])").fullmatch  # these sort by time as text
 
@@ -48,6 +49,11 @@ def prepare(
     places, left_out = _usable_rows(table, roles, method, weights, memberships)
     target, labels, about_target = _target(table, roles, places, usual_positive)
     columns, about_columns = choose_features(table, roles)
+    refuse_any(
+        Fault(f"A feature's name may have {MAX_FEATURE_NAME} characters.", f"{column.name[:40]}...")
+        for column in columns.all
+        if len(column.name) > MAX_FEATURE_NAME
+    )
     admit_scale(params.scale, columns, len(target.classes))
     entries = method.entries(params)
     for entry in entries:

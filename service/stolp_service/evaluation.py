@@ -4,7 +4,7 @@ Both answer within the request, so both are bounded. Archived versions serve too
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain, islice
 from typing import NamedTuple
@@ -30,6 +30,7 @@ from stolp_service.monitoring import outcomes, traffic
 from stolp_service.schema import Decision, Json, Version
 
 MAX_ROWS = 500_000
+MAX_CELLS = 50_000_000  # rows x (features + classes)
 MAX_LOGGED_ROWS = 100_000
 BATCH_ROWS = 256
 
@@ -68,8 +69,8 @@ def evaluate(database: Database, models: ModelCache, name: str, ref: str, datase
     with database.read() as session:
         version = registry.resolve(session, name, ref)
         _, policy = policies.current(session, name)
-    table = _table(database, dataset)
-    metrics = validation.evaluate(models.get(version.id), table, policy.points, policy.approve_at)
+    model = models.get(version.id)
+    metrics = validation.evaluate(model, _table(database, dataset, [model]), policy.points, policy.approve_at)
     return {"model": name, "version": version.number, "dataset": dataset, "metrics": metrics}
 
 
@@ -80,6 +81,7 @@ def compare(database: Database, models: ModelCache, name: str, contest: Contest)
         number, policy = policies.current(session, name)
     rivals = [models.get(version.id) for version in versions]
     if contest.dataset is None:
+        contest = replace(contest, limit=min(contest.limit, _most_rows(rivals)))
         sample = _from_log(database, models, name, rivals, contest)
     else:
         sample = _from_dataset(database, contest.dataset, rivals)
@@ -96,15 +98,19 @@ def _side(model: Model, cells: Matrix, policy: Policy) -> comparison.Side:
     return comparison.Side(model.target, found, decisions)
 
 
-def _table(database: Database, dataset: str) -> Table:
-    if datasets.named(database, dataset).rows > MAX_ROWS:
-        raise refusal(f"At most {MAX_ROWS:,} rows are measured in one request. Upload a sample.", "dataset")
+def _most_rows(rivals: Sequence[Model]) -> int:
+    return min(MAX_ROWS, *(MAX_CELLS // (len(model.columns) + len(model.classes)) for model in rivals))
+
+
+def _table(database: Database, dataset: str, rivals: Sequence[Model]) -> Table:
+    if datasets.named(database, dataset).rows > (most := _most_rows(rivals)):
+        raise refusal(f"At most {most:,} rows are measured in one request. Upload a sample.", "dataset")
     return datasets.load(database, dataset)
 
 
 def _from_dataset(database: Database, dataset: str, rivals: Sequence[Model]) -> _Sample:
     """The rows with an outcome and a weight, or all rows if the table has no outcomes."""
-    table = _table(database, dataset)
+    table = _table(database, dataset, rivals)
     cells = [model.columns.encode_table(table) for model in rivals]
     for model in rivals:
         target = Lookup(table.series.items()).get(model.target.name or "")

@@ -11,11 +11,13 @@ from stolp_core.cells import Cell, to_text
 from stolp_core.credit.policy import Policy
 from stolp_core.errors import refusal
 from stolp_core.model import Model
+from stolp_service import batch_limits
 from stolp_service.answers import Prediction, decode_predictions
 from stolp_service.decisions.entries import Entry
+from stolp_service.nesting import TOO_DEEP
 from stolp_service.schema import Json
-from stolp_service.tables.sheet import check_size
 
+MAX_NAME_CHARACTERS = 200_000_000  # records repeat every name in every row
 BINARY = "Binary tensors are not supported. Send JSON data: with tritonclient, binary_data=False."
 
 Datatype = Literal[
@@ -54,7 +56,9 @@ def parse(body: bytes) -> Inference:
         body = _STRING_OR_NAN.sub(lambda found: found[1] or b"null", body)
     try:
         return msgspec.json.decode(body, type=Inference)
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
+        raise refusal(TOO_DEEP) from error
+    except ValueError as error:
         # The binary extension's header is no sure sign: tritonclient leaves it in its caller's headers.
         if b'"binary_data_size"' in body:
             raise refusal(BINARY) from error
@@ -108,7 +112,7 @@ def outputs(model: Model, policy: Policy, wanted: Sequence[Wanted] | None = None
 def records(model: Model, tensors: Sequence[Tensor]) -> bytes:
     """The JSON records that say the same as one tensor for each column, or as one matrix."""
     rows = tensors[0].shape[0]
-    check_size(rows, len(tensors))
+    batch_limits.check(model, rows)
     if any(tensor.shape[0] != rows for tensor in tensors) or rows < 1:
         raise refusal("Every tensor must have the same number of rows, one or more.", "inputs")
     if len({tensor.name for tensor in tensors}) < len(tensors):
@@ -117,6 +121,11 @@ def records(model: Model, tensors: Sequence[Tensor]) -> bytes:
         columns = _of_matrix(model, tensors[0])
     else:
         columns = {tensor.name: _flat(tensor, 1, len(model.columns)) for tensor in tensors}
+    if rows * sum(map(len, columns)) > MAX_NAME_CHARACTERS:
+        raise refusal(
+            f"With these names, send at most {MAX_NAME_CHARACTERS // sum(map(len, columns)):,} rows.",
+            "inputs",
+        )
     return msgspec.json.encode(
         [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     )

@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from stolp_core.errors import refusal
 from stolp_core.model import Model
 from stolp_core.records import Applicants
-from stolp_service import answers, applicants, inference, policies, replies
+from stolp_service import answers, applicants, batch_limits, inference, policies, replies
 from stolp_service.database import Database
 from stolp_service.decisions import search, storage
 from stolp_service.decisions.entries import Entry, applicant_keys
@@ -28,7 +28,6 @@ from stolp_service.registry import CHAMPION
 from stolp_service.replies import Reply, Request
 from stolp_service.state import Serving, State
 
-MAX_EXPLAINED_ROWS = 10_000
 MAX_IDEMPOTENCY_KEY = 255
 
 log = structlog.get_logger(__name__)
@@ -154,8 +153,8 @@ class Scorer:
         tensors = replies.tensors_of(request, model, serving.policy)
         body = inference.records(model, tensors.asked.inputs) if tensors else request.body
         rows = applicants.read(model, body, request.media_type)
-        if request.explain and len(rows.cells) > MAX_EXPLAINED_ROWS:
-            raise refusal(f"At most {MAX_EXPLAINED_ROWS:,} rows are explained in one request.", "explain")
+        if len(rows.cells) > batch_limits.ALWAYS_TAKEN:
+            batch_limits.check(model, len(rows.cells), explain=request.explain)
         return _Admitted(request, caller, serving, model, rows, tensors)
 
     def _answer(self, group: list[_Admitted]) -> list[Draft | Outcome]:

@@ -7,7 +7,7 @@ from stolp_service.api import examples, jobs
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database, model_cache
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import about
+from stolp_service.api.schemas import Flag, about, short_text
 from stolp_service.jobs import results, scoring
 from stolp_service.keys import Role
 from stolp_service.registry import CHAMPION
@@ -22,18 +22,13 @@ def _check_ref(value: object) -> None:
 
 
 class ScoreRequest(Schema):
-    dataset = fields.String(required=True, metadata=about("The id of an uploaded table."))
+    dataset = short_text(required=True, metadata=about("The id of an uploaded table."))
     version = fields.Raw(
         validate=_check_ref,
         load_default=CHAMPION,
         metadata=about("A version's number or an alias.") | {"type": ["integer", "string"]},
     )
-    explain = fields.Boolean(
-        truthy={True},
-        falsy={False},
-        load_default=False,
-        metadata=about("Explain every row, as predict does."),
-    )
+    explain = Flag(load_default=False, metadata=about("Explain every row, as predict does."))
 
 
 @blueprint.post("/models/<name>/score")
@@ -41,6 +36,7 @@ class ScoreRequest(Schema):
 @blueprint.arguments(ScoreRequest, example={"dataset": examples.DATASET["id"], "version": CHAMPION})
 @blueprint.response(202, jobs.JobSchema, example=jobs.QUEUED | {"kind": scoring.KIND, "version": 3})
 @blueprint.alt_response(409, "CONFLICT")
+@blueprint.alt_response(503, "SERVICE_UNAVAILABLE")
 def score_dataset(body: Json, name: str) -> tuple[Job, Json]:
     """Score a data set as a job.
 

@@ -11,7 +11,7 @@ from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database, model_cache
 from stolp_service.api.predictions import Prediction
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import Paging, about, list_of, text
+from stolp_service.api.schemas import Paging, about, list_of, short_text
 from stolp_service.database import Listing
 from stolp_service.decisions import search
 from stolp_service.keys import Role
@@ -23,14 +23,14 @@ APPLICANT = about("A value of the model's id column.")
 
 
 class DecisionQuery(Paging):
-    model = text(100, shortest=1)
+    model = short_text()
     applicant = fields.String(data_key="id", metadata=APPLICANT)
     since = fields.AwareDateTime(default_timezone=UTC, metadata=about("From this time on; UTC by default."))
     until = fields.AwareDateTime(default_timezone=UTC, metadata=about("Before this time."))
 
 
 class ErasureQuery(Schema):
-    model = text(100, shortest=1, required=True)
+    model = short_text(required=True)
     applicant = fields.String(data_key="id", required=True, metadata=APPLICANT)
 
 

@@ -9,7 +9,7 @@ from stolp_service.api import examples
 from stolp_service.api.access import requires
 from stolp_service.api.context import database, model_cache
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import about
+from stolp_service.api.schemas import about, short_text
 from stolp_service.evaluation import Contest
 from stolp_service.keys import Role
 from stolp_service.schema import Json
@@ -20,20 +20,20 @@ blueprint = Blueprint(
 
 
 class EvaluateRequest(Schema):
-    dataset = fields.String(required=True, metadata=about("A table with the version's features and target."))
+    dataset = short_text(required=True, metadata=about("A table with the version's features and target."))
 
 
 class Evaluation(Schema):
     model = fields.String(required=True)
     version = fields.Integer(required=True)
-    dataset = fields.String(required=True)
+    dataset = short_text(required=True)
     metrics = fields.Dict(required=True, metadata=about("The same report as a version's `metrics`."))
 
 
 class CompareQuery(Schema):
     champion = fields.String(load_default=Contest.champion, metadata=about("A number or an alias."))
     challenger = fields.String(load_default=Contest.challenger, metadata=about("A number or an alias."))
-    dataset = fields.String(metadata=about("The rows to compare on. Without it, logged traffic."))
+    dataset = short_text(metadata=about("The rows to compare on. Without it, logged traffic."))
     since = fields.AwareDateTime(default_timezone=UTC, metadata=about("Traffic from this time on."))
     until = fields.AwareDateTime(default_timezone=UTC, metadata=about("Traffic before this time."))
     limit = fields.Integer(
@@ -57,7 +57,7 @@ class Contender(Schema):
 class Comparison(Schema):
     model = fields.String(required=True)
     policy = fields.Integer(allow_none=True, metadata=about("The policy that both versions decided by."))
-    dataset = fields.String(allow_none=True)
+    dataset = short_text(allow_none=True)
     rows = fields.Integer(required=True)
     skipped = fields.Integer(metadata=about("Logged rows that lack a column, or a table's with no outcome."))
     outcomes = fields.Integer(required=True, metadata=about("The rows whose outcome is known."))

@@ -51,6 +51,13 @@ POLICY = {
     "reasons": {"income": {"code": "R01", "text": "Income too low for the amount"}},
 }
 RECORDS = {"records": [{"application": "A-17", "income": 3100, "home": "own", "debt": None}]}
+TENSORS = {
+    "inputs": [
+        {"name": "income", "datatype": "FP64", "shape": [1], "data": [3100]},
+        {"name": "home", "datatype": "BYTES", "shape": [1], "data": ["own"]},
+        {"name": "debt", "datatype": "FP64", "shape": [1], "data": [None]},
+    ]
+}
 SCORING_CSV = "application,income,home,debt\nA-17,3100,own,\n"
 PREDICTIONS = {
     "model": "loans",

@@ -9,11 +9,11 @@ from marshmallow import Schema, fields
 from stolp_core.errors import Fault
 from stolp_core.model import Model
 from stolp_service import inference, registry
-from stolp_service.api import bodies, operations, predictions, problems
+from stolp_service.api import bodies, examples, operations, predictions, problems
 from stolp_service.api.access import requires
 from stolp_service.api.context import database, model_cache, scorer
 from stolp_service.api.routing import Blueprint, Decorator, View
-from stolp_service.api.schemas import about
+from stolp_service.api.schemas import Open, about
 from stolp_service.keys import Role
 from stolp_service.registry import CHAMPION
 from stolp_service.schema import Json
@@ -41,7 +41,7 @@ class ServerMetadata(Schema):
     extensions = fields.List(fields.String(), required=True)
 
 
-class TensorMetadata(Schema):
+class TensorMetadata(Open):
     name = fields.String(required=True)
     datatype = fields.String(required=True)
     shape = fields.List(fields.Integer(), required=True)
@@ -60,10 +60,12 @@ class Tensor(TensorMetadata):
     data = fields.List(fields.Raw(allow_none=True), required=True, metadata=about("In row-major order."))
 
 
-class InferenceRequest(Schema):
-    id = fields.String(metadata=about("Echoed in the answer."))
+class InferenceRequest(Open):
+    id = fields.String(allow_none=True, metadata=about("Echoed in the answer."))
     inputs = fields.List(fields.Nested(Tensor), required=True)
-    outputs = fields.List(fields.Dict(), metadata=about("Each with a `name`. By default, all."))
+    outputs = fields.List(
+        fields.Dict(), allow_none=True, metadata=about("Each with a `name`. By default, all.")
+    )
 
 
 class InferenceAnswer(Schema):
@@ -72,6 +74,12 @@ class InferenceAnswer(Schema):
     id = fields.String(required=True)
     parameters = fields.Dict(required=True, metadata=about("`request_id` finds the decision in the log."))
     outputs = fields.List(fields.Nested(Tensor), required=True)
+
+
+TENSORS = {
+    "required": True,
+    "content": {"application/json": {"schema": InferenceRequest, "example": examples.TENSORS}},
+}
 
 
 def _route(method: str, path: str, role: Role | None, answer: type[Schema]) -> Decorator:
@@ -148,7 +156,7 @@ def get_model_metadata(name: str, ref: str = CHAMPION) -> Json:
 
 
 @_route("POST", "/models/<name>/infer", Role.SCORER, InferenceAnswer)
-@blueprint.doc(requestBody={"required": True, "content": {"application/json": {"schema": InferenceRequest}}})
+@blueprint.doc(requestBody=TENSORS)
 def infer(name: str, ref: str = CHAMPION) -> Response:
     """Score tensors: one for each column, or one matrix. The answer is logged before it is sent."""
     return predictions.respond(name, bodies.read_body(bodies.MAX_PREDICT_BYTES), ref, "tensors")

@@ -5,7 +5,7 @@ from marshmallow import Schema, fields, validate
 from stolp_service.api.access import requires
 from stolp_service.api.context import database
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import Paging, about, list_of, text
+from stolp_service.api.schemas import Paging, about, list_of, short_text
 from stolp_service.database import Listing
 from stolp_service.jobs import records
 from stolp_service.keys import Role
@@ -56,7 +56,7 @@ class JobSchema(Schema):
 
 
 class JobQuery(Paging):
-    model = text(100)
+    model = short_text()
     status = fields.String(validate=validate.OneOf(records.STATUSES))
 
 

@@ -6,7 +6,7 @@ from stolp_service import keys
 from stolp_service.api.access import requires
 from stolp_service.api.context import database
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import Paging, about, list_of, text
+from stolp_service.api.schemas import Paging, about, list_of, short_text
 from stolp_service.database import Listing
 from stolp_service.keys import Role
 from stolp_service.schema import Json, Key
@@ -15,7 +15,7 @@ blueprint = Blueprint("keys", __name__, url_prefix="/v1/keys", description="API 
 
 
 class KeyRequest(Schema):
-    name = text(100, shortest=1, required=True, metadata=about("Recorded as the author of the key's work."))
+    name = short_text(required=True, metadata=about("Recorded as the author of the key's work."))
     role = fields.Enum(Role, by_value=True, required=True)
 
 

@@ -6,7 +6,7 @@ from stolp_service import registry
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import MAX_DESCRIPTION, MAX_INTEGER, Paging, about, list_of, text
+from stolp_service.api.schemas import MAX_DESCRIPTION, MAX_INTEGER, Flag, Paging, about, list_of, text
 from stolp_service.database import Listing
 from stolp_service.keys import Role
 from stolp_service.schema import Alias, Event, Json, RegisteredModel
@@ -16,9 +16,7 @@ blueprint = Blueprint("models", __name__, url_prefix="/v1/models", description="
 
 class ModelRequest(Schema):
     description = text(MAX_DESCRIPTION)
-    requires_approval = fields.Boolean(
-        truthy={True}, falsy={False}, metadata=about("The champion must be approved by a second key.")
-    )
+    requires_approval = Flag(metadata=about("The champion must be approved by a second key."))
 
 
 class ModelEdit(Schema):

@@ -10,7 +10,7 @@ from stolp_service.api import examples
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import Paging, about, list_of
+from stolp_service.api.schemas import Number, Paging, about, list_of
 from stolp_service.database import Listing
 from stolp_service.keys import Role
 from stolp_service.schema import Json, StoredPolicy
@@ -21,9 +21,9 @@ blueprint = Blueprint(
 
 
 class PointsScaleSchema(Schema):
-    base_points = fields.Float(metadata=about("The points at `base_goods_per_bad`."))
-    base_goods_per_bad = fields.Float()
-    pdo = fields.Float(metadata=about("The points that double the odds."))
+    base_points = Number(metadata=about("The points at `base_goods_per_bad`."))
+    base_goods_per_bad = Number()
+    pdo = Number(metadata=about("The points that double the odds."))
 
 
 class ReasonTextSchema(Schema):
@@ -35,8 +35,8 @@ class ReasonTextSchema(Schema):
 
 
 class PolicyRequest(Schema):
-    approve_at = fields.Float(allow_none=True, metadata=about("Approve from these points up."))
-    decline_below = fields.Float(allow_none=True, metadata=about("One cut-off alone serves as both."))
+    approve_at = Number(allow_none=True, metadata=about("Approve from these points up."))
+    decline_below = Number(allow_none=True, metadata=about("One cut-off alone serves as both."))
     points = fields.Nested(PointsScaleSchema)
     reasons = fields.Dict(fields.String(), fields.Nested(ReasonTextSchema), metadata=about("By feature."))
 
@@ -44,8 +44,8 @@ class PolicyRequest(Schema):
 class PolicySchema(Schema):
     model = fields.String(required=True)
     policy = fields.Integer(attribute="number", allow_none=True, metadata=about("Null until one is set."))
-    approve_at = fields.Float(attribute="rules.approve_at", allow_none=True)
-    decline_below = fields.Float(attribute="rules.decline_below", allow_none=True)
+    approve_at = Number(attribute="rules.approve_at", allow_none=True)
+    decline_below = Number(attribute="rules.decline_below", allow_none=True)
     points = fields.Nested(PointsScaleSchema, attribute="rules.points")
     reasons = fields.Dict(fields.String(), fields.Nested(ReasonTextSchema), attribute="rules.reasons")
     author = fields.String(allow_none=True)

@@ -9,7 +9,7 @@ from stolp_service.api import bodies, examples, telemetry
 from stolp_service.api.access import requires
 from stolp_service.api.context import scorer
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import about
+from stolp_service.api.schemas import Open, about
 from stolp_service.keys import Role
 from stolp_service.registry import CHAMPION
 from stolp_service.replies import Form, Reply, Request
@@ -23,7 +23,7 @@ class PredictQuery(Schema):
     explain = fields.Boolean(load_default=False, metadata=about("Add reasons, contributions and evidence."))
 
 
-class Records(Schema):
+class Records(Open):
     records = fields.List(fields.Dict(), required=True, metadata=about("Cells by column; null is a blank."))
 
 

@@ -2,21 +2,47 @@
 
 from typing import Any
 
-from marshmallow import Schema, fields, validate
+from marshmallow import INCLUDE, Schema, fields, validate
+
+from stolp_service.registry import MAX_NAME
 
 MAX_INTEGER = 2**31 - 1  # what an integer column holds on every database
 MAX_DESCRIPTION = 10_000
+MAX_PAGE = 1000
 
 
 def text(longest: int, shortest: int = 0, **options: Any) -> fields.String:
     """A string that every database can store."""
-    storable = validate.ContainsNoneOf("\0", error="Must not contain the NUL character.")
+    storable = validate.Regexp(r"^[^\u0000]*$", error="Must not contain the NUL character.")
     return fields.String(validate=[validate.Length(shortest, longest), storable], **options)
+
+
+def short_text(**options: Any) -> fields.String:
+    """A short string that is stored or looked for: a name or an id."""
+    return text(MAX_NAME, shortest=1, **options)
 
 
 def about(description: str) -> dict[str, Any]:
     """A field's `metadata`, for the API description."""
     return {"description": description}
+
+
+class Flag(fields.Boolean):
+    """JSON's true or false, and not the 1 or "no" that marshmallow would take for them."""
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:
+        if not isinstance(value, bool):
+            raise self.make_error("invalid")
+        return value
+
+
+class Number(fields.Float):
+    """A JSON number, and not text that spells one."""
+
+    def _deserialize(self, value: Any, *args: Any, **options: Any) -> float:
+        if isinstance(value, str):
+            raise self.make_error("invalid")
+        return super()._deserialize(value, *args, **options)
 
 
 class AsStored(fields.List[Any]):
@@ -26,8 +52,15 @@ class AsStored(fields.List[Any]):
         return value
 
 
+class Open(Schema):
+    """Describes a body whose other keys are ignored."""
+
+    class Meta:
+        unknown = INCLUDE
+
+
 class Paging(Schema):
-    limit = fields.Integer(load_default=100, validate=validate.Range(1, 1000))
+    limit = fields.Integer(load_default=100, validate=validate.Range(1, MAX_PAGE))
     offset = fields.Integer(load_default=0, validate=validate.Range(0, MAX_INTEGER))
 
 

@@ -13,7 +13,7 @@ from stolp_service.api import examples, jobs
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import MAX_INTEGER, about
+from stolp_service.api.schemas import MAX_INTEGER, Flag, Number, about, short_text
 from stolp_service.jobs import training
 from stolp_service.keys import Role
 from stolp_service.schema import Job, Json
@@ -43,7 +43,7 @@ def _check_label(value: object) -> None:
 
 
 class TrainRequest(Schema):
-    dataset = fields.String(required=True, metadata=about("The id of an uploaded table."))
+    dataset = short_text(required=True, metadata=about("The id of an uploaded table."))
     target = _column("The column to predict. Without it, `pillars` clusters the rows.")
     positive_class = fields.Raw(
         allow_none=True,
@@ -56,7 +56,7 @@ class TrainRequest(Schema):
     categorical = _columns("Columns whose numbers are codes.")
     special_values = fields.Dict(
         fields.String(),
-        fields.List(fields.Float()),
+        fields.List(Number()),
         metadata=about("By column, the numbers that are codes and not amounts, such as -9 for no record."),
     )
     id_column = _column("Echoed with each prediction, and never a feature.")
@@ -71,10 +71,10 @@ def _field(param: Declared) -> fields.Field[Any]:
     if param.choices:
         return fields.String(validate=validate.OneOf(param.choices), **common)
     if param.within is None:
-        return fields.Boolean(truthy={True}, falsy={False}, **common)
+        return Flag(**common)
     if param.type is int:
         return fields.Integer(strict=True, validate=validate.Range(*param.within), **common)
-    return fields.Float(validate=validate.Range(*param.within), **common)
+    return Number(validate=validate.Range(*param.within), **common)
 
 
 def _request_schema(method: Trainer) -> type[Schema]:

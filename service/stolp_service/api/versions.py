@@ -9,13 +9,23 @@ from stolp_service.api import bodies, examples
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database, model_cache
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import MAX_DESCRIPTION, MAX_INTEGER, AsStored, Paging, about, list_of, text
+from stolp_service.api.schemas import (
+    MAX_DESCRIPTION,
+    MAX_INTEGER,
+    AsStored,
+    Paging,
+    about,
+    list_of,
+    short_text,
+    text,
+)
 from stolp_service.database import Listing
 from stolp_service.keys import Role
 from stolp_service.schema import Json, Version
 
 blueprint = Blueprint("versions", __name__, url_prefix="/v1/models/<name>", description="Fitted models.")
 
+MAX_TAG_VALUE = 1000
 MODEL_FILE = "application/octet-stream"
 
 
@@ -91,8 +101,8 @@ INPUTS = VersionSchema(
 class VersionEdit(Schema):
     description = text(MAX_DESCRIPTION)
     tags = fields.Dict(
-        text(100, shortest=1),
-        text(1000, allow_none=True),
+        short_text(),
+        text(MAX_TAG_VALUE, allow_none=True),
         metadata=about("Merged into the present tags; null removes one."),
     )
 

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import structlog
 from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
 
 from stolp_service.database import Database, Listing, listing
 from stolp_service.errors import Conflict, NotFound, Unavailable
@@ -17,11 +18,16 @@ MAX_QUEUED = 1000
 log = structlog.get_logger(__name__)
 
 
+def check_room(session: Session) -> None:
+    """Refuse another job while the queue is full."""
+    if session.execute(select(func.count()).where(Job.status == "queued")).scalar_one() >= MAX_QUEUED:
+        raise Unavailable(f"{MAX_QUEUED:,} jobs are queued already. Cancel some, or try again later.")
+
+
 def submit(database: Database, job: Job) -> Job:
     """Record a new job, and tell the workers."""
     with database.write() as session:
-        if session.execute(select(func.count()).where(Job.status == "queued")).scalar_one() >= MAX_QUEUED:
-            raise Unavailable(f"{MAX_QUEUED} jobs are queued already. Cancel some, or try again later.")
+        check_room(session)
         job.enqueued_at = now()
         session.add(job)
     try:

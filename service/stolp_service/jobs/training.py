@@ -21,6 +21,8 @@ KIND = "train"
 def submit(database: Database, name: str, request: Json, author: Author) -> Job:
     """Queue a training. The request holds `method`, `dataset`, `seed`, `params` and any fields of `Roles`."""
     registry.check_name(name)
+    with database.read() as session:
+        records.check_room(session)  # before the table is read
     job = Job(kind=KIND, model=name, request=request, author=author.name, author_key_id=author.key_id)
     task_of(database, job)
     return records.submit(database, job)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 
+import msgspec
 from sqlalchemy.orm import Session
 
 from stolp_core import artifact
@@ -11,6 +12,7 @@ from stolp_core.model import Model
 from stolp_service.database import Database
 from stolp_service.errors import Conflict, Forbidden
 from stolp_service.keys import Author
+from stolp_service.nesting import check_nesting
 from stolp_service.registry.aliases import (
     point_alias,
 )
@@ -26,6 +28,7 @@ from stolp_service.registry.models import lock_or_create
 from stolp_service.schema import Artifact, Json, Version, now
 
 MAX_TAGS = 100
+MAX_LINEAGE_BYTES = 2 * 2**20  # room for the largest train request
 
 
 def add_version(session: Session, name: str, model: Model, lineage: Json, author: Author) -> int:
@@ -54,6 +57,9 @@ def import_version(database: Database, name: str, data: bytes, author: Author) -
     """Store an exported model as a new version. It keeps its lineage, which also says where it came from."""
     check_name(name)
     model, lineage = artifact.load(data)
+    check_nesting(lineage, "lineage")
+    if len(msgspec.json.encode(lineage)) > MAX_LINEAGE_BYTES:
+        raise refusal(f"A file's lineage may have {MAX_LINEAGE_BYTES // 2**20} MiB.", "lineage")
     source = {"imported_from": lineage.pop("origin", None), "file_sha256": hashlib.sha256(data).hexdigest()}
     with database.write() as session:
         number = add_version(session, name, model, lineage | source, author)

@@ -47,6 +47,29 @@ def test_a_body_that_no_database_could_store_is_refused(admin, two_versions):
             assert body(admin.open(url, method=method, data=data), 422)["errors"]
 
 
+def test_a_forgotten_body_lifts_no_policy(admin, two_versions):
+    body(admin.put(f"{LOANS}/policy", json={"approve_at": 600}))
+    assert "empty" in body(admin.put(f"{LOANS}/policy"), 422)["detail"]
+    assert body(admin.get(f"{LOANS}/policy"))["approve_at"] == 600
+
+
+def test_a_value_of_another_json_type_is_not_converted(admin, two_versions):
+    for method, path, field, value in [
+        ("PUT", "", "requires_approval", 0),
+        ("POST", "/score", "explain", 1),
+        ("PUT", "/policy", "approve_at", "600"),
+        ("PUT", "/policy", "approve_at", True),
+    ]:
+        problem = body(admin.open(LOANS + path, method=method, json={field: value}), 422)
+        assert field in [error["field"] for error in problem["errors"]]
+
+
+def test_a_data_set_named_by_text_that_no_database_could_look_for_is_refused(admin, two_versions):
+    for path in ("score", "train/pillars", "versions/1/evaluate"):
+        body(admin.post(f"{LOANS}/{path}", json={"dataset": "a\0"}), 422)
+    body(admin.get(f"{LOANS}/compare?challenger=2&dataset=%00"), 422)
+
+
 def test_every_invalid_field_is_named(admin):
     problem = body(admin.post("/v1/keys", data='{"role": "king", "nmae": "a"}'), 422)
     assert {error["field"] for error in problem["errors"]} == {"name", "role", "nmae"}

@@ -34,6 +34,8 @@ def sample(database: Database, version: Version, model: Model) -> Objects:
         none = np.empty(0, np.int64)
         return Objects(none, np.empty((0, len(model.columns))), none, f"{why}, so its rows are not drawn.")
 
+    if "file_sha256" in version.lineage:  # a file may name any data set, of any columns
+        return nothing("The version was imported without its data set")
     try:
         dataset = datasets.get(database, str(version.lineage.get("dataset")))
         if dataset.rows > MAX_ROWS:
