@@ -27,6 +27,7 @@ _SPELLINGS = [
     )
 ]
 _is_iso = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d)?", re.ASCII).fullmatch
+_is_serial = re.compile(r"\d{5}(?:\.\d+)?").fullmatch
 _ADVICE = "Write dates as year-month-day, such as 2024-01-31."
 
 
@@ -57,7 +58,8 @@ def to_iso(text: str, order: Order | None = None) -> str:
             return datetime.fromisoformat(text).isoformat().removesuffix("T00:00:00")
     parts = _parts(text)
     if parts is None:
-        raise ValueError(f"Expected a date. {_ADVICE}")
+        serial = ", not a spreadsheet's count of days" if _is_serial(text) else ""
+        raise ValueError(f"Expected a date{serial}. {_ADVICE}")
     if len(parts["year"]) < 4:
         raise ValueError(f"The date's year has only two digits. {_ADVICE}")
     day, month = _day_and_month(parts, order)

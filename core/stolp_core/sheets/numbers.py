@@ -11,11 +11,13 @@ from stolp_core.errors import Fault
 from stolp_core.sheets import Sheet
 
 LARGEST_EXACT = 2**53
+ERROR_CELL = "The cell holds a spreadsheet's error. Correct its formula, or leave it blank."
 
 _COMMA_NUMBER = "^" + NUMBER.replace(r"\.", ",") + "$"
 # Digits as a spreadsheet displays them: grouped, or with a currency, a percentage or an accountant's minus.
 _DIGITS = r"(?:[0-9]{1,3}(?:[,.'\u2019\s][0-9]{3})+|[0-9]+)(?:[.,][0-9]+)?"
 _FORMATTED = rf"^[-+(]?\p{{Sc}}?\s?-?{_DIGITS}\s?[\p{{Sc}}%]?[-)]?$"
+_ERROR = r"^#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|#{2,})$"
 
 
 def _thousands(mark: str) -> str:
@@ -76,6 +78,11 @@ def formatted(cells: pl.Series) -> pl.Series:
     return cells.str.contains(f"{_FORMATTED}|{_COMMA_NUMBER}|^{NUMBER}$")
 
 
+def errors(cells: pl.Series) -> pl.Series:
+    """Which cells are a spreadsheet's errors, such as #DIV/0!."""
+    return cells.str.contains(_ERROR)
+
+
 def faults(cells: pl.Series, strays: Mask, name: str) -> Iterator[Fault]:
     """Why each stray cell is no number."""
     for position in np.flatnonzero(strays).tolist():
@@ -84,6 +91,8 @@ def faults(cells: pl.Series, strays: Mask, name: str) -> Iterator[Fault]:
 
 def _cause(cell: pl.Series) -> str:
     text = cell.cast(pl.String)
+    if errors(text)[0]:
+        return ERROR_CELL
     try:
         to_number(cell[0])
     except ValueError as error:

@@ -102,8 +102,11 @@ def _infer(written: pl.Series, name: str, mark: str | None, warnings: list[Fault
         return _texts(written)
     if not strays.any():
         return Numbers(values)
-    if figures or (len(codes) <= FEW and _are_dirt(cells, values, strays)):
+    errors = numbers.errors(cells)
+    if figures or errors.sum() == strays.sum() or (len(codes) <= FEW and _are_dirt(cells, values, strays)):
         refuse_any(faults)
+    if errors.any():
+        warnings.append(Fault(numbers.ERROR_CELL, name, errors.arg_true()[0] + 1))
     if counted >= strays.sum() or _are_many(values):
         message = (
             f"Text among the numbers makes this a column of categories. Cells with text: {strays.sum()}."

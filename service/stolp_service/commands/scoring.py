@@ -81,8 +81,10 @@ def _as_job(client: Client, data: bytes, answers: IO[bytes], model: str, version
     number = client.call("GET", route("models", model, "versions", version))["version"]
     display.note("Scoring as a job: these answers will not be in the decision log.")
     with ExitStack() as leftovers:
-        dataset = client.upload(data)["id"]
+        uploaded = client.upload(data)
+        dataset = uploaded["id"]
         leftovers.callback(client.discard, route("datasets", dataset))
+        display.warn(uploaded["warnings"])  # among them, the rows and sheets that were left out
         request = {"dataset": dataset, "version": number, "explain": explain}
         job = client.finish(client.call("POST", route("models", model, "score"), json=request))
         result = route("jobs", job["id"], "result")

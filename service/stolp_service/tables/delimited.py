@@ -37,7 +37,7 @@ _is_total = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE).fullmatch
 def read(body: bytes, wanted: Sequence[str], separators: str = SEPARATORS) -> Sheet:
     """The file's cells. If names are `wanted`, they alone locate the header, whatever rows follow it."""
     if b"\0" in body:
-        raise refusal(NOT_UTF8)
+        raise refusal(f"{NOT_UTF8} It has NUL characters, as UTF-16 and padded exports do.")
     try:
         separator, sample, position = _layout(_text(body).read(SAMPLE_CHARACTERS), wanted, separators)
         cells = _Cells(sample[position])
@@ -52,7 +52,7 @@ def read(body: bytes, wanted: Sequence[str], separators: str = SEPARATORS) -> Sh
         headers.check_single_header(header, sample[position + 1 :])
     name, place = next(iter(places.items()))
     if name not in wanted:
-        _check_no_totals(cells.column(place), name)
+        _check_last_row(cells.last_row, cells.column(place), name)
     titles = position - bool(position and _declared_separator(separator.join(sample[0])))
     if titles:
         warnings.append(Fault(f"Lines above the header were left out: {titles}."))
@@ -131,6 +131,7 @@ class _Cells:
         self._runs: list[list[str]] = [[] for _ in header]
         self.rows = 0
         self.empty_rows = 0
+        self.last_row: Row = []
 
     def column(self, place: int) -> pl.Series:
         return pl.Series(self._runs[place], dtype=pl.String).str.split("\0").explode()
@@ -167,6 +168,7 @@ class _Cells:
         check_size(self.rows, width)
         for place, runs in enumerate(self._runs):
             runs.append("\0".join(batch[place::width]))
+        self.last_row = batch[-width:]
         batch.clear()
 
     def _fitted(self, row: Row, line: int) -> Row:
@@ -208,7 +210,10 @@ def _places(header: Row, cells: _Cells) -> tuple[dict[str, int], list[Fault]]:
     return places, warnings
 
 
-def _check_no_totals(first_column: pl.Series, name: str) -> None:
-    last = first_column[-1]
-    if _is_total(last.strip()) and (first_column == last).sum() == 1:
-        raise refusal("The last row looks like a row of totals. Remove it.", name, len(first_column))
+def _check_last_row(row: Row, first_column: pl.Series, name: str) -> None:
+    """Refuse totals, and words alone in a wide row: a spreadsheet pads a note to the table's width."""
+    label = first_column[-1].strip()
+    is_note = " " in label and len(row) > 2 and "".join(row).strip() == label
+    if (is_note or _is_total(label)) and (first_column == first_column[-1]).sum() == 1:
+        what = "a note" if is_note else "a row of totals"
+        raise refusal(f"The last row looks like {what}. Remove it.", name, len(first_column))

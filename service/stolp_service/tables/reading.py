@@ -28,6 +28,7 @@ _UNREAD_FORMATS = {
     rb"ARROW1\0": "an Arrow or Feather file",
     rb"SQLite format 3\0": "a SQLite database",
     rb"(?:\xef\xbb\xbf)?\s*+<(?i:\?xml|!doctype|html|table)": "HTML or XML",
+    rb"(?:\xef\xbb\xbf)?\s*+```": "Markdown, with ``` around the table",
 }
 
 

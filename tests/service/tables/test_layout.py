@@ -76,6 +76,8 @@ def test_what_is_left_out_or_assumed_is_said(text, warning):
         ("a,b\n---,---\n1,2\n", 1, None, "only dashes"),
         ("a,b\n1,2\na,b\n3,4\n", 2, None, "repeats the header"),
         ("a,b\nx,2\ny,3\nTotal,5\n", 3, "a", "totals"),
+        ("a,b,c\nx,2,3\ny,3,4\n,,\nSource: SECRET,,\n", 3, "a", "a note"),
+        (",a,b\n,x,2\n,y,3\n,Total,5\n", 3, "a", "totals"),
     ],
 )
 def test_an_unclear_layout_is_refused_with_its_place_and_cause(text, row, field, cause):
@@ -102,6 +104,8 @@ def zipped(text):
         pytest.param(zipped(CLEAN), "zip archive", id="zip"),
         (b"\x89PNG\r\n\x1a\n", "picture"),
         (b"\xff\xd8\xff\xe0", "picture"),
+        (b"```json\n[]\n```", "Markdown"),
+        (b"a,b\nx\0,1\n", "NUL"),
         (b"%PDF-1.7", "PDF"),
         (b"<html><table><tr><td>1</td></tr></table></html>", "HTML"),
     ],

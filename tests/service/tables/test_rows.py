@@ -51,6 +51,8 @@ def test_each_record_may_spell_its_keys_in_its_own_case():
         (b"income;city;opened\n0.5;Bern;\n1.234;Bern;\n", 2, "income", "decimals or thousands"),
         (b"income,city,opened\n1,Bern,31/01/2024\n1,Bern,01/02/2024\n", 2, "opened", "day or its month"),
         (b"id,income,city,opened\nA,1,Bern,\nTotal,1,,\n", 2, "id", "totals"),
+        (b"income,city,opened\n1,Bern,45322\n", 1, "opened", "count of days"),
+        (b"income,city,opened\n#REF!,Bern,\n", 1, "income", "spreadsheet's error"),
         (b"incmoe,city,opened\n1,Bern,\n", None, "income", "'incmoe'"),
         (as_json([RECORDS[0], RECORDS[0] | {"income": True}]), 2, "income", "Expected a number"),
         (as_json([RECORDS[0], {"income": 1, "opened": None}]), 2, "city", "lacks this key"),

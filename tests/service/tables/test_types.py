@@ -79,6 +79,13 @@ def test_a_mark_that_may_separate_thousands_is_reported(cells, separator):
     assert "either decimals or thousands" in column_fault(cells, separator).message
 
 
+def test_a_spreadsheets_error_spoils_even_a_few_numbers_and_is_reported_among_texts():
+    assert "spreadsheet's error" in column_fault(["0", "1", "#DIV/0!"]).message
+    kind, _, (warning,) = read_column(["own", "#REF!"])
+    assert kind == "category"
+    assert warning.startswith("row 2, x: The cell holds a spreadsheet's error.")
+
+
 def test_booleans_are_read_in_any_letter_case():
     table, _ = read_table(b"paid\nTRUE\nfalse\nTrue\n")
     assert (table.series["paid"].kind, values(table)["paid"]) == ("boolean", ["true", "false", "true"])
