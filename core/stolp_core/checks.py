@@ -45,7 +45,9 @@ def are_cells(cells: Vector | Matrix, places: Indices, columns: Columns) -> bool
 def _span(column: Column) -> tuple[float, float, bool]:
     if column.type == "category":
         return 0, len(column.levels), True
-    return (FIRST_DAY, LAST_DAY + 1, False) if column.type == "date" else (-MODERATE, MODERATE, False)
+    if column.type == "date":  # the last day's last microseconds round up to the next
+        return FIRST_DAY, np.nextafter(LAST_DAY + 1, np.inf), False
+    return -MODERATE, MODERATE, False
 
 
 def _has_numbers_for_levels(column: Column) -> bool:

@@ -118,3 +118,9 @@ def test_thinning_keeps_rare_classes_whole_and_class_shares_as_they_were():
     thinned = rows.thin(500, seed=0)
     assert thinned.class_rows().tolist() == [498, 20]
     assert np.average(thinned.labels, weights=thinned.weights) == pytest.approx(20 / 5000)
+
+
+def test_ranks_stay_finite_between_the_tiniest_numbers():
+    values = np.random.default_rng(0).normal(size=1000) * 1e-310
+    scale = Survey(task_for(table(x=values, y=[0, 1] * 500)).rows, 0).scale("rank", linear=False)
+    assert scale.apply(np.array([[np.nan]]))[0, 0] == pytest.approx(0.5, abs=0.01)

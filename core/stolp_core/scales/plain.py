@@ -99,7 +99,8 @@ def _number(
 ) -> Iterator[Curve]:
     """The number's own curve, on which every state sits at the median, and an indicator for each state."""
     median = profile.quantiles(np.array([0.5]))[0]
-    middle = np.interp(median, knots, heights) + slope * (median - knots[0])
+    ceiling = heights[np.searchsorted(knots[:-1], median)]  # a tiny gap between knots overflows `interp`
+    middle = min(np.interp(median, knots, heights), ceiling) + slope * (median - knots[0])
     yield Curve(profile.source, kind, np.full(len(profile.state_weights), middle), knots, heights, slope)
     for state in np.flatnonzero(profile.state_weights).tolist():
         yield _indicator(profile, state)
