@@ -40,7 +40,8 @@ def load(data: bytes) -> tuple[Model, Json]:
     trained: Any = Trained
     file: Any = _ModelFile
     stored = opened.read(file[trained[method.fitted]])
-    require(_is_shallow(stored.lineage, LINEAGE_DEPTH), "lineage's entries")
+    if not _is_shallow(stored.lineage, LINEAGE_DEPTH):
+        raise refusal(f"The model file is damaged: its lineage is more than {LINEAGE_DEPTH} levels deep.")
     require(stored.model.params.keys() <= {one.name for one in fields(method.params)}, "parameters")
     stored.model.check()
     return stored.model, stored.lineage

@@ -6,7 +6,7 @@ MAX_NESTING = 32
 TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep, which is the limit."
 
 
-def check_nesting(document: object, field: str | None = None) -> None:
+def check_nesting(document: object) -> None:
     """Refuse a decoded document that is too deep."""
     level = [document]
     for _ in range(MAX_NESTING):
@@ -18,4 +18,4 @@ def check_nesting(document: object, field: str | None = None) -> None:
             if isinstance(child, dict | list)
         ]
     if level:
-        raise refusal(TOO_DEEP, field)
+        raise refusal(TOO_DEEP)

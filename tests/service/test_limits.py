@@ -59,6 +59,7 @@ LIMITS = {
     "Tags of a version": registry.versions.MAX_TAGS,
     "Characters in a tag's value": versions.MAX_TAG_VALUE,
     "An imported file's lineage": registry.versions.MAX_LINEAGE_BYTES,
+    "Levels of nesting in that lineage": artifact.LINEAGE_DEPTH,
     "Features worded in a policy": policy.MAX_WORDINGS,
     "Characters in a reason's code": policy.LONGEST_CODE,
     "Characters in a reason's text": policy.LONGEST_TEXT,
@@ -307,7 +308,7 @@ class TestRegistry:
         refused(http.put(f"{CLASSES}/aliases/more", json={"version": 1}), "100 aliases", status=409)
 
     @pytest.mark.parametrize(
-        ("notes", "cause"), [(nested(32), "32 levels"), (f'"{"n" * 2**21}"', "2 MiB")], ids=["deep", "long"]
+        ("notes", "cause"), [(nested(16), "16 levels"), (f'"{"n" * 2**21}"', "2 MiB")], ids=["deep", "long"]
     )
     def test_a_file_whose_lineage_would_burden_every_listing_is_refused(self, http, narrow, notes, cause):
         file = artifact.dump(narrow, {"notes": json.loads(notes)})

@@ -12,18 +12,9 @@ from stolp_core.model import Model
 from stolp_service.database import Database
 from stolp_service.errors import Conflict, Forbidden
 from stolp_service.keys import Author
-from stolp_service.nesting import check_nesting
-from stolp_service.registry.aliases import (
-    point_alias,
-)
+from stolp_service.registry.aliases import point_alias
 from stolp_service.registry.events import record
-from stolp_service.registry.lookup import (
-    CHAMPION,
-    check_name,
-    get_version,
-    lock_version,
-    resolve,
-)
+from stolp_service.registry.lookup import CHAMPION, check_name, get_version, lock_version, resolve
 from stolp_service.registry.models import lock_or_create
 from stolp_service.schema import Artifact, Json, Version, now
 
@@ -57,7 +48,6 @@ def import_version(database: Database, name: str, data: bytes, author: Author) -
     """Store an exported model as a new version. It keeps its lineage, which also says where it came from."""
     check_name(name)
     model, lineage = artifact.load(data)
-    check_nesting(lineage, "lineage")
     if len(msgspec.json.encode(lineage)) > MAX_LINEAGE_BYTES:
         raise refusal(f"A file's lineage may have {MAX_LINEAGE_BYTES // 2**20} MiB.", "lineage")
     source = {"imported_from": lineage.pop("origin", None), "file_sha256": hashlib.sha256(data).hexdigest()}
