@@ -12,7 +12,7 @@ import click
 
 from stolp_service import loading
 from stolp_service.loan_book_command import print_loan_book
-from stolp_service.settings import Settings
+from stolp_service.settings import POSTGRES_WORKERS, Settings
 
 if TYPE_CHECKING:
     from stolp_service.database import Database
@@ -82,7 +82,12 @@ def main() -> None:
 @main.command()
 @setting("--host", default=Settings.host, help="Address to listen on.")
 @setting("--port", type=click.IntRange(0, 65535), default=Settings.port, help="0 takes any free port.")
-@setting("--workers", type=click.IntRange(min=1), default=Settings.workers, help="Web processes.")
+@setting(
+    "--workers",
+    type=click.IntRange(min=0),
+    default=Settings.workers,
+    help=f"Web processes. 0 is one for each core, but at most {POSTGRES_WORKERS} on PostgreSQL.",
+)
 @data_dir_option
 @database_url_option
 @job_seconds_option

@@ -5,7 +5,7 @@ from sqlalchemy import func, select
 from stolp_core.cells import to_text
 from stolp_core.errors import refusal
 from stolp_service import registry
-from stolp_service.database import Database, drop_old_pages
+from stolp_service.database import Database, sqlite
 from stolp_service.decisions import storage
 from stolp_service.decisions.entries import ENTRIES, applicant_key, fetch, mentioning
 from stolp_service.jobs import results
@@ -35,5 +35,6 @@ def erase(database: Database, name: str, applicant: str, author: Author) -> Json
         erased = {"requests": sum(map(bool, rows)), "rows": sum(rows), "outcomes": outcomes, "results": lines}
         if any(erased.values()):
             registry.record(session, name, "applicant_erased", None, author, **erased)
-    drop_old_pages(database)
+    if database.is_sqlite:
+        sqlite.drop_old_pages(database.engine)
     return erased

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+POSTGRES_WORKERS = 8  # so that two servers and three workers fit PostgreSQL's default of 100 connections
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -11,7 +13,7 @@ class Settings:
 
     host: str = "127.0.0.1"
     port: int = 8000
-    workers: int = os.cpu_count() or 1
+    workers: int = 0  # one for each core
     data_dir: Path = Path(".stolp")
     database_url: str = field(default="", repr=False)
     admin_key: str | None = field(default=None, repr=False)
@@ -21,3 +23,6 @@ class Settings:
     def __post_init__(self) -> None:
         if not self.database_url:
             object.__setattr__(self, "database_url", f"sqlite:///{self.data_dir.resolve() / 'stolp.db'}")
+        if not self.workers:
+            cores, is_sqlite = os.cpu_count() or 1, self.database_url.startswith("sqlite")
+            object.__setattr__(self, "workers", cores if is_sqlite else min(cores, POSTGRES_WORKERS))

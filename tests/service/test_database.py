@@ -1,17 +1,30 @@
+import os
+import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
 
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from sqlalchemy import select, text
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import exc, make_url, select, text
 
 import stolp_service.monitoring.schema  # noqa: F401  (declares its tables)
-from stolp_service.database import Database, is_migrated
+from stolp_service.database import Database, is_migrated, migrate, postgresql
+from stolp_service.errors import Conflict
+from stolp_service.jobs.queue import Queue
 from stolp_service.schema import Alias, Base, Job, RegisteredModel, now
+from stolp_service.settings import Settings
+from stolp_service.state import State
+from tests.service.running import until
 
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+
+OUR_CONNECTIONS = "pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'"
 MIGRATE_ON_CUE = """
 import sys
 from stolp_service.database import Database, migrate
@@ -48,7 +61,7 @@ def test_a_transaction_that_breaks_a_foreign_key_leaves_nothing(database):
             session.flush()
             session.add(Alias(model="loans", name="champion", version=1))
 
-    with pytest.raises(IntegrityError):
+    with pytest.raises(exc.IntegrityError):
         write()
     with database.read() as session:
         assert session.scalar(select(RegisteredModel)) is None
@@ -66,8 +79,129 @@ def test_times_come_back_in_utc_and_any_error_text_can_be_stored(database):
     assert stored.error == "a?b?"
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@on_sqlite
 def test_sqlite_logs_ahead_and_syncs_every_commit(database):
     with database.read() as session:
         assert session.scalar(text("PRAGMA journal_mode")) == "wal"
         assert session.scalar(text("PRAGMA synchronous")) == 2
+        assert session.scalar(text("PRAGMA fullfsync")) == 1
+
+
+@on_sqlite
+def test_an_sqlite_without_returning_is_refused_by_its_version(database, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(Conflict, match=r"needs SQLite 3\.35"):
+        migrate(database)
+
+
+def opened(url, **query):
+    return closing(Database(make_url(url).update_query_dict(query).render_as_string(hide_password=False)))
+
+
+@on_postgresql
+@pytest.mark.parametrize(
+    ("setting", "inherited", "used"),
+    [
+        ("synchronous_commit", "off", "on"),
+        ("synchronous_commit", "remote_apply", "remote_apply"),
+        ("default_transaction_isolation", "serializable", "read committed"),
+        ("lock_timeout", "7s", "7s"),
+    ],
+)
+def test_postgresqls_settings_are_overridden_only_where_they_break_a_promise(
+    database_url, setting, inherited, used
+):
+    with opened(database_url) as database, database.write() as session:
+        session.execute(text(f"ALTER DATABASE {database.engine.url.database} SET {setting} = '{inherited}'"))
+    with opened(database_url) as database:
+        for _ in range(2):  # the first ends in a rollback
+            with database.read() as session:
+                assert session.scalar(text(f"SHOW {setting}")) == used
+
+
+@on_postgresql
+def test_postgresql_has_time_limits_and_those_of_the_url_win(database_url):
+    def limits(**query):
+        with opened(database_url, **query) as database, database.read() as session:
+            given = session.connection().connection.driver_connection.info.get_parameters()
+            shown = [session.scalar(text(f"SHOW {name}")) for name in ("lock_timeout", "tcp_keepalives_idle")]
+            return given["connect_timeout"], given["tcp_user_timeout"], *shown
+
+    assert limits() == ("5", "30000", "30s", "10")
+    own = {"connect_timeout": "9", "tcp_user_timeout": "8000", "options": "-c lock_timeout=0"}
+    assert limits(**own) == ("9", "8000", "0", "10")
+
+
+@on_postgresql
+def test_a_slow_statement_on_a_live_server_is_waited_for(database, monkeypatch):
+    monkeypatch.setattr(postgresql, "QUIET_SECONDS", 0.01)
+    with database.read() as session:
+        assert session.scalar(text("SELECT 1 FROM pg_sleep(0.3)")) == 1
+
+
+@on_postgresql
+def test_a_migration_is_awaited_past_the_limit_on_locks(database, database_url):
+    def set_up():
+        with opened(database_url, options="-c lock_timeout=1") as other, other.change_schema():
+            return True
+
+    def has_waited():
+        waiting = "wait_event = 'advisory' AND now() - query_start > '50 ms' AND datname = current_database()"
+        with database.engine.connect() as connection:
+            return connection.scalar(text(f"SELECT count(*) FROM pg_stat_activity WHERE {waiting}"))
+
+    with ThreadPoolExecutor(1) as pool, database.change_schema():
+        second = pool.submit(set_up)
+        until(lambda: second.done() or has_waited())
+    assert second.result()
+
+
+@on_postgresql
+def test_sessions_leave_connections_for_scoring(database, monkeypatch):
+    monkeypatch.setattr(postgresql, "WAIT_SECONDS", 0.01)
+    with ExitStack() as held:
+        for _ in range(postgresql.SESSIONS):
+            held.enter_context(database.read()).connection()
+        with pytest.raises(exc.TimeoutError):
+            held.enter_context(database.read())
+        with database.write_rows():
+            State(database).refreshed()
+
+
+@on_postgresql
+def test_many_threads_share_five_connections(database):
+    def work(number):
+        with closing(Queue(database)) as queue:
+            queue.send(str(number))
+            with database.write_rows() as connection:
+                return connection.scalar(text(f"SELECT count(*) FROM pg_sleep(0.02), {OUR_CONNECTIONS}"))
+
+    Queue(database).set_up()
+    until(lambda: work(0) == 1)
+    with ThreadPoolExecutor(24) as pool:
+        assert max(pool.map(work, range(48))) <= 5
+    with closing(Queue(database)) as queue:
+        assert queue.waiting() == set(map(str, range(48)))
+
+
+@on_postgresql
+def test_the_queue_replaces_lost_connections_and_keeps_its_messages(database):
+    def received():
+        with suppress(psycopg.OperationalError):
+            return [queue.receive()]
+
+    with closing(Queue(database)) as queue:
+        queue.set_up()
+        assert queue.receive() is None
+        queue.send("job")
+        with database.read() as session:
+            others = f"{OUR_CONNECTIONS} AND pid != pg_backend_pid()"
+            assert session.scalars(text(f"SELECT pg_terminate_backend(pid, 60000) FROM {others}")).all()
+        assert [received() for _ in range(4)] == [None, ["job"], None, [None]]  # each of two fails once
+
+
+def test_a_big_machine_starts_few_web_workers_on_postgresql_unless_told(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    assert Settings().workers == 64
+    assert Settings(database_url="postgresql:///loans").workers == 8
+    assert Settings(database_url="postgresql:///loans", workers=20).workers == 20

@@ -4,38 +4,51 @@ A message may be lost or repeated: `attempts.reap` sends it again, and only one 
 """
 
 import time
+from functools import partial
 from typing import cast
 
 from huey.storage import PostgresStorage, SqliteStorage
-from sqlalchemy import func, select
 
 from stolp_service.database import Database
 
+NAME = "jobs"
 POLL_SECONDS = 0.02
-_SET_UP_LOCK = 0x53746F6C71
+LISTEN_SECONDS = 0.5  # a notice that was missed delays a job no longer than this
 
 
 class Queue:
-    """A connection to the queue, opened on first use."""
+    """A connection to the queue, opened on first use. Huey replaces one that was lost at the next use."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         url = database.engine.url
         if database.is_sqlite:
-            self._storage = SqliteStorage("jobs", filename=f"{url.database}.queue", create_tables=False)
+            self._storage = SqliteStorage(NAME, filename=f"{url.database}.queue", create_tables=False)
         else:
+            from stolp_service.database.postgresql import connect
+
             _, parameters = database.engine.dialect.create_connect_args(url)
-            self._storage = PostgresStorage("jobs", read_timeout=0.5, create_tables=False, **parameters)
+            self._storage = PostgresStorage(
+                NAME,
+                connection=partial(connect, parameters),
+                read_timeout=LISTEN_SECONDS,
+                create_tables=False,
+            )
 
     def set_up(self) -> None:
         """Create huey's tables where they are missing. Processes that start together take turns."""
-        with self._database.write() as session:
-            if not self._database.is_sqlite:
-                session.execute(select(func.pg_advisory_xact_lock(_SET_UP_LOCK)))
+        with self._database.change_schema():
             self._storage.initialize_schema()
 
     def send(self, job_id: str) -> None:
-        self._storage.enqueue(job_id.encode())
+        """On PostgreSQL it borrows from the pool, so that a burst of requests opens no more connections."""
+        if self._database.is_sqlite:
+            self._storage.enqueue(job_id.encode())
+            return
+        with self._database.read() as session:
+            lent = session.connection(execution_options={"isolation_level": "AUTOCOMMIT"}).connection
+            storage = PostgresStorage(NAME, connection=lambda: lent.driver_connection, create_tables=False)
+            storage.enqueue(job_id.encode())
 
     def receive(self) -> str | None:
         """The next job's id, or None after a short wait. PostgreSQL wakes its listeners; SQLite is polled."""
