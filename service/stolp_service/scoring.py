@@ -82,7 +82,7 @@ class Scorer:
         return self._state.known_caller(authorization)
 
     def at_hand(self, state: State, request: Request) -> Serving | None:
-        """What will answer, if it and the caller are known without a query and its model is held and light."""
+        """What will answer, if it and the caller need no query and its model is held and light."""
         serving = state.known_serving(request.model, request.ref)
         known = serving and state.known_caller(request.authorization)
         return serving if serving and known and self._models.is_light(serving.version_id) else None
