@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any, ClassVar
 from uuid import uuid4
 
+import zstandard
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -12,6 +13,7 @@ from sqlalchemy import (
     ForeignKey,
     ForeignKeyConstraint,
     Index,
+    LargeBinary,
     MetaData,
     Text,
     TypeDecorator,
@@ -21,6 +23,8 @@ from sqlalchemy import (
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 Json = dict[str, Any]
+
+PLAIN_BYTES = 4096
 
 
 def now() -> datetime:
@@ -53,6 +57,23 @@ class Message(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and value.replace("\0", "?").encode(errors="replace").decode()
+
+
+class JsonArray(TypeDecorator[bytes]):
+    """The bytes of a JSON array. A long one is stored as a Zstandard frame, which is quicker to commit."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    @staticmethod
+    def stored(array: bytes) -> bytes:
+        return array if len(array) <= PLAIN_BYTES else zstandard.compress(array, level=1)
+
+    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        return value and self.stored(value)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        return zstandard.decompress(value) if value and value.startswith(zstandard.FRAME_HEADER) else value
 
 
 class Base(DeclarativeBase):
@@ -276,8 +297,8 @@ class Decision(Base):
     idempotency: Mapped[bytes | None]
     fingerprint: Mapped[bytes | None]
     counted: Mapped[bool] = mapped_column(default=False)  # by monitoring
-    inputs: Mapped[bytes]
-    answers: Mapped[bytes]
+    inputs: Mapped[bytes] = mapped_column(JsonArray)
+    answers: Mapped[bytes] = mapped_column(JsonArray)
 
 
 UNCOUNTED = ~Decision.counted

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import msgspec
+from msgspec.structs import astuple, replace
 from sqlalchemy import Connection, bindparam, delete, update
 from sqlalchemy.orm import Session
 
 from stolp_service.database import Database, insert_rows
 from stolp_service.decisions import counts, request_ids
 from stolp_service.decisions.entries import ENTRIES, Entry, applicant_keys, fetch
-from stolp_service.schema import Decision, Mention
+from stolp_service.schema import PLAIN_BYTES, Decision, JsonArray, Mention
 
 PURGED_REQUESTS = 500  # in one transaction, which scoring on SQLite waits for
 PURGED_ROWS = 5_000
@@ -128,7 +129,14 @@ def _claim(connection: Connection, entries: Sequence[Entry]) -> dict[str, Entry]
 
 
 def _rows(entries: Sequence[Entry]) -> list[tuple[object, ...]]:
-    return [(False, *msgspec.structs.astuple(entry)) for entry in entries]
+    return [(False, *astuple(_stored(entry))) for entry in entries]
+
+
+def _stored(entry: Entry) -> Entry:
+    """As the columns' type would store it. `insert_rows` goes round the types."""
+    if len(entry.inputs) + len(entry.answers) <= PLAIN_BYTES:
+        return entry
+    return replace(entry, inputs=JsonArray.stored(entry.inputs), answers=JsonArray.stored(entry.answers))
 
 
 def _mentions(entries: Sequence[tuple[Entry, set[int]]]) -> list[dict[str, object]]:

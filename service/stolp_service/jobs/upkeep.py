@@ -15,7 +15,7 @@ from stolp_service.schema import now
 
 REST_SECONDS = 2.0
 YIELD_SECONDS = 0.1  # between two purges, in which scoring can write
-GIVE_WAY = 5  # seconds of rest for each second that counting had to wait
+GIVE_WAY = 20  # seconds of rest for each second that counting had to wait
 
 log = structlog.get_logger(__name__)
 

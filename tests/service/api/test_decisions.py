@@ -1,8 +1,11 @@
+import json
 import random
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import msgspec
 import pytest
+import zstandard
 from sqlalchemy import event, func, select, text, update
 
 from stolp_service.decisions import request_ids, storage
@@ -243,11 +246,40 @@ def test_erasure_takes_one_applicant_out_of_batches_and_outcomes(admin):
     assert "A-17" not in events.text
 
 
+def stored_columns(database):
+    with database.engine.connect() as connection:
+        return connection.exec_driver_sql("SELECT inputs, answers FROM decisions").one()
+
+
+def test_a_batch_is_stored_compressed_and_reads_whole_before_and_after_an_erasure(admin, scorer, database):
+    people = [APPLICANT | {"application": f"id-{n}", "income": 1000 + n} for n in range(300)]
+    (reply,) = scorer.predict([request(*people)])
+    predictions = json.loads(reply.body)["predictions"]
+    for gone in (0, 1):
+        inputs, answers = stored_columns(database)
+        assert len(json.loads(zstandard.decompress(inputs))) == len(people) - gone
+        assert json.loads(zstandard.decompress(answers)) == predictions[gone:]
+        logged = body(admin.get(f"{LOG}/{reply.request_id}?limit=1000"))
+        assert (logged["records"], logged["predictions"]) == (people[gone:], predictions[gone:])
+        erase(admin, "id-0")
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_the_compressed_batch_that_held_an_erased_applicant_is_gone_too(admin, scorer, database, tmp_path):
+    scorer.predict([request(*(APPLICANT | {"application": f"id-{n}", "income": n} for n in range(300)))])
+    starts = [frame[:24] for frame in stored_columns(database)]
+    assert all(start in sqlite_bytes(tmp_path) for start in starts)
+    erase(admin, "id-7")
+    assert not any(start in sqlite_bytes(tmp_path) for start in starts)
+
+
+def sqlite_bytes(folder):
+    return b"".join(path.read_bytes() for path in folder.glob("stolp.db*"))
+
+
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_an_erased_applicant_is_gone_from_sqlites_files(admin, scorer, tmp_path):
-    def stored():
-        return b"".join(path.read_bytes() for path in tmp_path.glob("stolp.db*"))
-
+    stored = partial(sqlite_bytes, tmp_path)
     draw = random.Random(0)
     people = [APPLICANT | {"application": f"id-{n}-", "home": f"home-{n}-"} for n in range(200)]
     scorer.predict([request(*draw.sample(people, draw.choice([1, 1, 1, 1, 3, 40]))) for _ in range(400)])
