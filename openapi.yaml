@@ -700,7 +700,7 @@ paths:
       description: |-
         Send JSON records or a file; `Accept: text/csv` gives CSV back. A row gets the same answer alone or in
         a batch. The header `X-Model-Version` names the version that answered. The answer is in the decision log
-        before it is sent.
+        before it is sent. A file's `warnings` are also in the header `X-Warnings`, as a JSON list.
       tags:
       - predictions
       requestBody:
@@ -3651,6 +3651,11 @@ components:
         classes:
           type: array
           items: {}
+        warnings:
+          type: array
+          description: 'Of a file: the rows and sheets left out.'
+          items:
+            type: string
         predictions:
           type: array
           items:
@@ -4148,6 +4153,11 @@ components:
           type: array
           description: Ids with no logged decision.
           items: {}
+        warnings:
+          type: array
+          description: 'Of a file: the rows and sheets left out.'
+          items:
+            type: string
       required:
       - blank
       - corrected

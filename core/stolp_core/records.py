@@ -33,6 +33,7 @@ class Applicants(NamedTuple):
     cells: Matrix  # (rows, the model's columns)
     ids: list[Cell] | None  # None if the model has no id column
     values: Sequence[object]  # row after row, in the model's columns and no others
+    warnings: Sequence[str] = ()  # about the file that held them
 
     def values_by_row(self) -> list[tuple[object, ...]]:
         return list(zip(*[iter(self.values)] * self.cells.shape[1], strict=True))

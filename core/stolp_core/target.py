@@ -23,11 +23,15 @@ class Target:
     classes: tuple[Label, ...] = ()
     positive: int | None = None
 
+    @property
+    def coded(self) -> bool:
+        """Whether the classes are numbers."""
+        return not any(isinstance(label, bool | str) for label in self.classes)
+
     def places_of(self, series: Series) -> Indices:
         """Each row's class, matched as a category is, or `UNLABELLED` for a blank. Others are refused."""
         levels = tuple(map(to_text, self.classes))
-        coded = not any(isinstance(label, bool | str) for label in self.classes)
-        cells = Column(self.name or "", "category", levels, coded=coded).encode_series(series)
+        cells = Column(self.name or "", "category", levels, coded=self.coded).encode_series(series)
         unknown = f"This is not one of the model's classes: {_told(self.classes)}."
         refuse_any(Fault(unknown, self.name, int(row) + 1) for row in np.flatnonzero(cells == UNSEEN))
         return np.where(np.isnan(cells), UNLABELLED, cells).astype(np.int64)

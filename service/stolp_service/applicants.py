@@ -14,9 +14,14 @@ def read(model: Model, body: bytes, media_type: str | None) -> Applicants:
     """The rows of JSON records or of a file."""
     if model.reader and (rows := model.reader.of_json(body)):
         return rows
-    if tables.is_json(body):
+    if tables.is_json(body, media_type):
         return _of_records(model, tables.json_records(body))
-    return _of_table(model, tables.read_rows(body, media_type, model))
+    return _of_table(model, *tables.read_rows(body, media_type, model))
+
+
+def warnings(model: Model, body: bytes, media_type: str | None) -> Sequence[str]:
+    """The warnings alone, for a body that has been answered before. JSON has none."""
+    return () if tables.is_json(body, media_type) else tables.read_rows(body, media_type, model)[1]
 
 
 def _of_records(model: Model, records: list[dict[str, object]]) -> Applicants:
@@ -27,10 +32,11 @@ def _of_records(model: Model, records: list[dict[str, object]]) -> Applicants:
     return Applicants(cells, model.ids_of_records(records), values)
 
 
-def _of_table(model: Model, table: Table) -> Applicants:
+def _of_table(model: Model, table: Table, warnings: list[str]) -> Applicants:
     cells = model.columns.encode_table(table)
     columns = (_values(table.series[key or ""]) for key in model.columns.keys_in(table.series))
-    return Applicants(cells, model.ids_of_table(table), [*chain.from_iterable(zip(*columns, strict=True))])
+    values = [*chain.from_iterable(zip(*columns, strict=True))]
+    return Applicants(cells, model.ids_of_table(table), values, warnings)
 
 
 def _values(series: Series) -> Sequence[Cell]:

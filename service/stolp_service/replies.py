@@ -1,5 +1,6 @@
 """A request to score, and its reply in each form. A reply is made from the entry that the log keeps."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -38,6 +39,7 @@ class Reply(NamedTuple):
     media_type: str
     version: int
     rows: int
+    warnings: Sequence[str]  # about the file that was sent
     repeated: bool = False
 
 
@@ -56,7 +58,9 @@ def tensors_of(request: Request, model: Model, policy: Policy) -> Tensors | None
     return Tensors(asked, inference.outputs(model, policy, asked.outputs))
 
 
-def reply(request: Request, model: Model, entry: Entry, tensors: Tensors | None) -> Reply:
+def reply(
+    request: Request, model: Model, entry: Entry, tensors: Tensors | None, warnings: Sequence[str]
+) -> Reply:
     """The entry's answers, in the form that was asked for."""
     media_type = "application/json"
     if tensors:
@@ -70,7 +74,8 @@ def reply(request: Request, model: Model, entry: Entry, tensors: Tensors | None)
             **({"policy": entry.policy} if entry.policy else {}),
             "request_id": entry.request_id,
             "classes": model.classes,
+            **({"warnings": warnings} if warnings else {}),
             "predictions": msgspec.Raw(entry.answers),
         }
         body = msgspec.json.encode(document)
-    return Reply(entry.request_id, body, media_type, entry.version, entry.rows)
+    return Reply(entry.request_id, body, media_type, entry.version, entry.rows, warnings)

@@ -196,7 +196,7 @@ class Scorer:
             idempotency=_idempotency(request, caller) if keyed else None,
             fingerprint=_fingerprint(request) if keyed else None,
         )
-        reply = replies.reply(request, admitted.model, entry, admitted.tensors)
+        reply = replies.reply(request, admitted.model, entry, admitted.tensors, rows.warnings)
         if not self.logged:
             return reply
         return Draft(request, reply, entry, applicant_keys(request.model, rows.ids) if rows.ids else set())
@@ -230,7 +230,8 @@ class Scorer:
         tensors = replies.tensors_of(
             request, model, policies.numbered(self._database, first.model, first.policy)
         )
-        return replies.reply(request, model, first, tensors)._replace(repeated=True)
+        warnings = () if tensors else applicants.warnings(model, request.body, request.media_type)
+        return replies.reply(request, model, first, tensors, warnings)._replace(repeated=True)
 
 
 def _caller(state: State, request: Request) -> Caller:

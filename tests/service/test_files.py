@@ -1,13 +1,16 @@
 """Whatever a table's format and however a row is spelled, every method gives the same answers."""
 
 import json
+import subprocess
 from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 import pytest
 
 from stolp_core.methods import METHODS
-from tests.service.running import serving
+from stolp_service.tables import write_csv
+from tests.service.running import ADMIN_KEY, STOLP, environment, serving
 from tests.service.tables.formats import FORMATS, as_json
 
 ROWS = 120
@@ -196,3 +199,37 @@ def test_a_row_scores_alone_as_it_does_among_others(server, model, score, name):
     changes = [{"verified": word, "zone": "1"} for word in ("True", "False", "unknown")]
     files = [FORMATS[name](columns_of(APPLICANT | change)) for change in changes]
     assert [server.predict(model, file, explain=True)[0] for file in files] == score(*changes)
+
+
+def test_ids_and_outcomes_saved_with_decimals_are_the_same_ids_and_outcomes(server, model):
+    pointed = SPELLED | {name: [f"{cell}.0" for cell in LOANS[name]] for name in ("app_id", "bad")}
+    for file in (write_csv(pointed), write_csv(pointed).replace(b",", b";").replace(b".", b",")):
+        ids = [answer["id"] for answer in server.predict(model, file)]
+        assert ids == LOANS["app_id"]
+        assert server.http.post(f"/v1/models/{model}/outcomes", content=file).json()["not_found"] == []
+
+
+def test_rows_left_out_of_a_file_are_told_in_every_reply(server, model):
+    lines = FILES["csv"].splitlines(keepends=True)
+    file = b"".join([b"Loans\n", *lines[:3], b",,,,,,,,\n", *lines[3:]])
+    told = [
+        "Lines above the header were left out: 1.",
+        "Empty rows were left out: 1. The first is line 5 of the file.",
+    ]
+    post = partial(server.http.post, f"/v1/models/{model}/predict", content=file)
+    first, again = (post(headers={"Idempotency-Key": model}).json() for _ in range(2))
+    assert first == again
+    assert (first["warnings"], first["predictions"]) == (told, server.predict(model, FILES["csv"]))
+    assert json.loads(post(headers={"Accept": "text/csv"}).headers["X-Warnings"]) == told
+    assert server.http.post(f"/v1/models/{model}/outcomes", content=file).json()["warnings"] == told
+    settings = environment(url=server.url, key=ADMIN_KEY)
+    done = subprocess.run(
+        [STOLP, "predict", "-", "-m", model], input=file, env=settings, capture_output=True, check=True
+    )
+    assert told[1] in done.stderr.decode()
+
+
+@pytest.mark.parametrize("name", ["json", "parquet"])
+def test_a_record_of_blanks_is_a_row_and_gets_its_answer(server, model, name):
+    file = FORMATS[name](columns_of(APPLICANT, dict.fromkeys(APPLICANT), APPLICANT))
+    assert [answer.get("id") for answer in server.predict(model, file)] == [7, None, 7]

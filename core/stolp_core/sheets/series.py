@@ -10,6 +10,7 @@ import polars as pl
 from stolp_core import dates
 from stolp_core.arrays import Indices, Mask, Vector
 from stolp_core.cells import BLANK_WORDS, Lookup, tidy, to_text
+from stolp_core.columns import Column
 from stolp_core.errors import Fault, InputError, refuse_any
 from stolp_core.model import Model
 from stolp_core.sheets import Inferred, Sheet, numbers
@@ -48,32 +49,46 @@ def read_for(sheet: Sheet, model: Model) -> Table:
 
     Columns that the model does not use come back blank: only their names matter, as near misses.
     """
-    types: dict[str, str] = {column.name: column.type for column in model.columns.all}
-    names = Lookup((name, name) for name in sheet.names)
-    if model.id_column:
-        types.setdefault(model.id_column, "category")
-    series: dict[str, Series] = {
-        name: read_series(sheet, name, column_type)
-        for wanted, column_type in types.items()
-        if (name := names.get(wanted))
-    }
+    columns = list(model.columns.all)
+    if model.identity:
+        columns.append(Column(model.identity.name, "category", coded=model.identity.numeric))
+    series = read_columns(sheet, columns)
     blank = Texts(np.full(sheet.rows, -1, dtype=np.int64), ())
     return Table({name: series.get(name, blank) for name in sheet.names})
 
 
-def read_series(sheet: Sheet, name: str, column_type: str) -> Series:
-    """A column as a number, a date or a category. No cell's reading depends on another cell."""
+def read_columns(sheet: Sheet, columns: Sequence[Column]) -> dict[str, Series]:
+    """Those of the columns that the sheet has, by its names. No cell's reading depends on another cell."""
+    names = Lookup((name, name) for name in sheet.names)
+    series = {}
+    for column in columns:
+        name = names.get(column.name)
+        if name and (name == column.name or name not in series):
+            series[name] = _read(sheet, name, column)
+    return series
+
+
+def _read(sheet: Sheet, name: str, column: Column) -> Series:
     cells = _stripped(sheet.column(name))
-    if column_type == "number":
+    if column.type == "number":
         cells = numbers.narrowed(cells)
         values, strays = numbers.parse(cells, numbers.usual_mark(sheet))
         refuse_any(numbers.faults(cells, strays, name))
         return Numbers(values)
     texts = _texts(cells)
-    if column_type == "date":
+    if column.type == "date":
         texts, faults = _dates(texts, name, None)
         refuse_any(faults)
-    return texts
+    return _plainly(texts, numbers.usual_mark(sheet)) if column.coded and sheet.separator else texts
+
+
+def _plainly(texts: Texts, mark: str | None) -> Texts:
+    """Ids or categories that are numbers, each in one spelling: 12.0, 12,0 and 1.2E+1 are all 12."""
+    levels = numbers.narrowed(pl.Series(texts.levels, dtype=pl.String))
+    values, _ = numbers.parse(levels, mark)
+    other = (np.abs(values) < numbers.LARGEST_EXACT) & ~levels.str.contains("^[0-9]+$").to_numpy()
+    spellings = levels.scatter(np.flatnonzero(other), list(map(to_text, values[other].tolist()))).to_list()
+    return texts if tuple(spellings) == texts.levels else _recoded(texts.codes, spellings)
 
 
 def _stripped(cells: pl.Series) -> pl.Series:

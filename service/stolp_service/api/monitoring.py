@@ -66,6 +66,7 @@ class OutcomeReceipt(Schema):
     unchanged = fields.Integer(required=True)
     blank = fields.Integer(required=True, metadata=about("Rows with no outcome, which change nothing."))
     not_found = fields.List(fields.Raw(), required=True, metadata=about("Ids with no logged decision."))
+    warnings = fields.List(fields.String(), metadata=about("Of a file: the rows and sheets left out."))
 
 
 OUTCOMES = {

@@ -1,5 +1,7 @@
 """Scoring. The schemas here only describe it: `Scorer.predict` reads and writes the bytes itself."""
 
+import json
+
 import werkzeug
 from flask import Response, g, request
 from marshmallow import RAISE, Schema, fields
@@ -61,6 +63,7 @@ class Predictions(Schema):
     policy = fields.Integer(metadata=about("The number of the policy in force, if there is one."))
     request_id = fields.String(required=True)
     classes = fields.List(fields.Raw(), required=True)
+    warnings = fields.List(fields.String(), metadata=about("Of a file: the rows and sheets left out."))
     predictions = fields.List(fields.Nested(Prediction), required=True)
 
 
@@ -95,7 +98,7 @@ def predict(query: Json, name: str) -> Response:
 
     Send JSON records or a file; `Accept: text/csv` gives CSV back. A row gets the same answer alone or in
     a batch. The header `X-Model-Version` names the version that answered. The answer is in the decision log
-    before it is sent.
+    before it is sent. A file's `warnings` are also in the header `X-Warnings`, as a JSON list.
     """
     body, media_type = bodies.read_file(bodies.MAX_PREDICT_BYTES)
     return respond(name, body, query["version"], form_of(request), media_type, query["explain"])
@@ -140,4 +143,6 @@ def headers(reply: Reply) -> list[tuple[str, str]]:
         ("X-Model-Version", str(reply.version)),
         *telemetry.headers(reply.request_id),
     ]
+    if reply.warnings:
+        fields.append(("X-Warnings", json.dumps(reply.warnings)))
     return [*fields, ("Idempotent-Replayed", "true")] if reply.repeated else fields

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import json
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
@@ -73,6 +74,8 @@ def _as_request(
         params={"version": version, "explain": explain},
         headers={"Accept": "application/json" if as_json else "text/csv"},
     )
+    if not as_json:
+        display.warn(json.loads(headers.get("X-Warnings", "[]")))
     return headers["X-Model-Version"]
 
 

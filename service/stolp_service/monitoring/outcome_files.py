@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from stolp_core.cells import Cell, Lookup, to_text
+from stolp_core.columns import Column
 from stolp_core.errors import Fault, refusal, refuse_any
 from stolp_core.identity import Identity
 from stolp_core.methods.protocol import UNLABELLED
@@ -11,11 +12,13 @@ from stolp_core.table import Table
 from stolp_service import tables
 
 
-def read(model: Model, body: bytes, media_type: str | None) -> tuple[list[tuple[Cell, bool]], int]:
-    """Each distinct id and whether it went bad; and the number of rows whose outcome is still blank."""
+def read(model: Model, body: bytes, media_type: str | None) -> tuple[list[tuple[Cell, bool]], int, list[str]]:
+    """Each distinct id and whether it went bad; how many outcomes are still blank; and the warnings."""
     assert model.identity
     id_names, outcome_names = (model.identity.name, "id"), (model.target.name or "outcome", "outcome")
-    table = tables.read_texts(body, media_type, id_names + outcome_names)
+    columns = [Column(name, "category", coded=model.identity.numeric) for name in id_names]
+    columns += [Column(name, "category", coded=model.target.coded) for name in outcome_names]
+    table, warnings = tables.read_some(body, media_type, columns)
     identity = Identity(_name(table, *id_names), model.identity.numeric)
     ids = identity.of_table(table)
     labels = model.target.places_of(table.series[_name(table, *outcome_names)]).tolist()
@@ -30,7 +33,7 @@ def read(model: Model, body: bytes, media_type: str | None) -> tuple[list[tuple[
                 yield Fault("An earlier row gives this id another outcome.", identity.name, row)
 
     refuse_any(collect())
-    return list(outcomes.values()), labels.count(UNLABELLED)
+    return list(outcomes.values()), labels.count(UNLABELLED), warnings
 
 
 def _name(table: Table, own: str, usual: str) -> str:

@@ -55,7 +55,7 @@ def report(database: Database, models: ModelCache, name: str, body: bytes, media
     model = models.get(registry.get_version(database, name, str(number)).id)
     if model.id_column is None or model.positive_class is None:
         raise Conflict("Outcomes need a version that was trained with an `id_column` and a `positive_class`.")
-    sent, blank = outcome_files.read(model, body, media_type)
+    sent, blank, warnings = outcome_files.read(model, body, media_type)
     if len(sent) > MAX_OUTCOMES:
         raise refusal(f"At most {MAX_OUTCOMES:,} outcomes are taken in one request.")
     ids: dict[int, Cell] = {applicant_key(name, id): id for id, _ in sent}
@@ -69,6 +69,7 @@ def report(database: Database, models: ModelCache, name: str, body: bytes, media
     return {state: found.count(state) for state in ("recorded", "corrected", "unchanged")} | {
         "blank": blank,
         "not_found": [id for key, id in ids.items() if key not in states],
+        **({"warnings": warnings} if warnings else {}),
     }
 
 

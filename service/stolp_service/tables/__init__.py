@@ -4,8 +4,8 @@ A format's module splits a file into a `Sheet` of named cells; `stolp_core.sheet
 polars starts threads, which do not survive a fork, so it is imported only where a file is read.
 """
 
-from stolp_service.tables.reading import read_rows, read_table, read_texts
+from stolp_service.tables.reading import read_rows, read_some, read_table
 from stolp_service.tables.records import is_json, json_records
 from stolp_service.tables.writing import write_csv
 
-__all__ = ["is_json", "json_records", "read_rows", "read_table", "read_texts", "write_csv"]
+__all__ = ["is_json", "json_records", "read_rows", "read_some", "read_table", "write_csv"]

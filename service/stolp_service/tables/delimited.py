@@ -57,8 +57,9 @@ def read(body: bytes, wanted: Sequence[str], separators: str = SEPARATORS) -> Sh
     if titles:
         warnings.append(Fault(f"Lines above the header were left out: {titles}."))
     if cells.empty_rows:
-        warnings.append(Fault(f"Empty rows were left out: {cells.empty_rows}."))
-    if headers.looks_like_data(header):
+        where = f"The first is line {cells.first_empty_line} of the file."
+        warnings.append(Fault(f"Empty rows were left out: {cells.empty_rows}. {where}"))
+    if not wanted and headers.looks_like_data(header):
         warnings.append(Fault("The header has numbers for names. If it is a row of data, add a header."))
     return Sheet(list(places), cells.rows, lambda name: cells.column(places[name]), separator, warnings)
 
@@ -130,7 +131,7 @@ class _Cells:
         self._first_width = len(header)
         self._runs: list[list[str]] = [[] for _ in header]
         self.rows = 0
-        self.empty_rows = 0
+        self.empty_rows = self.first_empty_line = 0
         self.last_row: Row = []
 
     def column(self, place: int) -> pl.Series:
@@ -146,6 +147,7 @@ class _Cells:
                 content = "".join(row).strip()
                 if not content:
                     self.empty_rows += 1
+                    self.first_empty_line = self.first_empty_line or reader.line_num
                     check_size(rows=self.empty_rows)
                 elif skip:
                     skip -= 1

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from stolp_core.cells import Lookup
+from stolp_core.columns import Column, near_miss
 from stolp_core.errors import refusal
 from stolp_core.sheets import Inferred, Sheet
 from stolp_core.table import Table
@@ -41,20 +42,31 @@ def read_table(body: bytes, media_type: str | None = None) -> tuple[Inferred, li
     return table, [f"{one} {WAYS_OUT}" if one in spoiling else str(one) for one in warnings]
 
 
-def read_rows(body: bytes, media_type: str | None, model: Model) -> Table:
-    """Rows to score, read by the model's column types, so that a row is read alike in any batch."""
+def read_rows(body: bytes, media_type: str | None, model: Model) -> tuple[Table, list[str]]:
+    """Rows to score, read by the model's column types so that a batch changes none, and the warnings."""
     from stolp_core.sheets.series import read_for
 
-    return read_for(_sheet(body, media_type, [column.name for column in model.columns.all]), model)
+    features = [column.name for column in model.columns.all]
+    sheet = _sheet(body, media_type, features)
+    warnings = _left_out(sheet)
+    spare = set(sheet.names).difference(features)
+    lacks_id = model.id_column and not Lookup((name, name) for name in sheet.names).get(model.id_column)
+    if lacks_id and (hint := near_miss(model.id_column or "", sorted(spare))):
+        warnings.append(f"The id column is absent, so the answers have no ids.{hint}")
+    return read_for(sheet, model), warnings
 
 
-def read_texts(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Table:
-    """Those of the wanted columns that the file has, as texts, so that an id stays as it was written."""
-    from stolp_core.sheets.series import read_series
+def read_some(body: bytes, media_type: str | None, columns: Sequence[Column]) -> tuple[Table, list[str]]:
+    """Those of the columns that the file has, and the warnings."""
+    from stolp_core.sheets.series import read_columns
 
-    sheet = _sheet(body, media_type, wanted)
-    names = Lookup((name, name) for name in sheet.names)
-    return Table({name: read_series(sheet, name, "category") for name in map(names.get, wanted) if name})
+    sheet = _sheet(body, media_type, [column.name for column in columns])
+    return Table(read_columns(sheet, columns)), _left_out(sheet)
+
+
+def _left_out(sheet: Sheet) -> list[str]:
+    """The warnings about rows and sheets. Those about a column matter only to a data set."""
+    return [warning.message for warning in sheet.warnings if warning.field is None]
 
 
 def _sheet(body: bytes, media_type: str | None, wanted: Sequence[str]) -> Sheet:
@@ -72,7 +84,4 @@ def _format(body: bytes, media_type: str | None) -> str:
     for signature, what in _UNREAD_FORMATS.items():
         if re.match(signature, body):
             raise refusal(f"The file is {what}. Send the table itself as CSV, TSV, JSON, Parquet or xlsx.")
-    # A header may start with a bracket too, so text/csv settles a body that does not end with one.
-    if is_json(body) and not (media_type == "text/csv" and body.rstrip()[-1:] not in b"]}"):
-        return "structured"
-    return "delimited"
+    return "structured" if is_json(body, media_type) else "delimited"

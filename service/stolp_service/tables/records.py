@@ -25,9 +25,10 @@ _starts_as_json = re.compile(
 ).match
 
 
-def is_json(body: bytes) -> bool:
+def is_json(body: bytes, media_type: str | None = None) -> bool:
     """Whether the body is JSON, by its content: clients often send a wrong Content-Type."""
-    return bool(_starts_as_json(body))
+    # A header may start with a bracket too, so text/csv settles a body that does not end with one.
+    return bool(_starts_as_json(body)) and (media_type != "text/csv" or body.rstrip()[-1:] in b"]}")
 
 
 def json_records(body: bytes) -> list[dict[str, object]]:

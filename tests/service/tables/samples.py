@@ -7,8 +7,9 @@ import pytest
 
 from stolp_core.columns import Column, Columns
 from stolp_core.errors import InputError
+from stolp_core.identity import Identity
 from stolp_core.table import Numbers
-from stolp_service.tables import read_table
+from stolp_service.tables import read_rows, read_table
 
 CLEAN = "id,income,city,opened\nA-1,1200.5,Köln,2024-01-31\nA-2,,NA,2024-02-01\nA-3,-12,Bern,\n"
 VALUES = {
@@ -20,6 +21,7 @@ VALUES = {
 # Reading needs no more of a model than its columns.
 MODEL = SimpleNamespace(
     id_column="id",
+    identity=Identity("id", numeric=False),
     columns=Columns(
         (
             Column("income", "number"),
@@ -28,6 +30,10 @@ MODEL = SimpleNamespace(
         )
     ),
 )
+
+
+def rows_to_score(body):
+    return read_rows(body, None, MODEL)[0]
 
 
 def values(table):

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from stolp_service.tables import delimited, read_rows, read_table
-from tests.service.tables.samples import CLEAN, MODEL, VALUES, first_fault, values
+from stolp_service.tables import delimited, read_table
+from tests.service.tables.samples import CLEAN, VALUES, first_fault, rows_to_score, values
 
 HEADER, *ROWS = CLEAN.splitlines()
 SAME = {
@@ -44,14 +44,14 @@ SAME = {
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
 def test_a_file_as_people_save_it_reads_like_the_clean_one(text):
     assert values(read_table(text.encode())[0]) == VALUES
-    assert values(read_rows(text.encode(), None, MODEL)) == VALUES
+    assert values(rows_to_score(text.encode())) == VALUES
 
 
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
         ("Loans\n" + CLEAN, "Lines above the header were left out: 1."),
-        (CLEAN + ",,,\n\n", "Empty rows were left out: 2."),
+        (CLEAN + ",,,\n\n", "Empty rows were left out: 2. The first is line 5 of the file."),
         (",a\n0,x\n1,y\n", "column_1: The column has no name in the header, and was given this one."),
         ("7,x\n3,y\n", "The header has numbers for names. If it is a row of data, add a header."),
     ],

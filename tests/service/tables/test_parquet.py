@@ -12,9 +12,9 @@ import pyarrow as pa
 import pytest
 
 from stolp_core.errors import InputError
-from stolp_service.tables import read_rows, read_table
+from stolp_service.tables import read_table
 from tests.service.tables.formats import as_parquet
-from tests.service.tables.samples import MODEL, VALUES, first_fault, values
+from tests.service.tables.samples import VALUES, first_fault, rows_to_score, values
 
 UUID = uuid.UUID(int=7)
 TYPES = {
@@ -86,9 +86,9 @@ def test_a_pandas_index_is_a_column_only_if_it_has_a_name():
 def test_a_column_that_is_no_cells_stops_only_a_model_that_needs_it(cell, cause):
     spare = as_parquet({"extra": [cell] * 3} | VALUES)
     table, (warning,) = read_table(spare)
-    assert values(table) == values(read_rows(spare, None, MODEL)) == VALUES
+    assert values(table) == values(rows_to_score(spare)) == VALUES
     assert warning.startswith("extra: ")
-    fault = first_fault(read_rows, as_parquet(VALUES | {"income": [cell] * 3}), None, MODEL)
+    fault = first_fault(rows_to_score, as_parquet(VALUES | {"income": [cell] * 3}))
     assert fault.field == "income"
     assert cause in fault.message
 

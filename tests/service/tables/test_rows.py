@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from stolp_service.tables import read_rows, write_csv
-from tests.service.tables.samples import MODEL, first_fault, values
+from stolp_core.columns import Column
+from stolp_service.tables import read_rows, read_some, write_csv
+from tests.service.tables.samples import MODEL, first_fault, rows_to_score, values
 
 RECORDS = [
     {"income": 30, "city": "01", "opened": "2024-01-31"},
@@ -24,7 +25,7 @@ def as_json(records):
 
 
 def cells(body):
-    return MODEL.columns.encode_table(read_rows(body, None, MODEL))
+    return MODEL.columns.encode_table(rows_to_score(body))
 
 
 @pytest.mark.parametrize("write", [as_csv, as_json])
@@ -35,7 +36,7 @@ def test_a_row_is_read_alike_alone_in_a_batch_and_as_a_record(write):
 
 
 def test_names_match_in_any_case_and_order_and_other_columns_are_not_read():
-    table = read_rows(b"OPENED,fee,City,Income,ID\n,$5,Bern,12,007\n", None, MODEL)
+    table = rows_to_score(b"OPENED,fee,City,Income,ID\n,$5,Bern,12,007\n")
     assert values(table) == {"OPENED": [None], "fee": [None], "City": ["Bern"], "Income": [12], "ID": ["007"]}
 
 
@@ -70,6 +71,23 @@ def test_written_text_stays_text_in_a_spreadsheet():
 
 
 def test_rows_without_a_header_are_refused_as_such_and_never_quoted():
-    fault = first_fault(read_rows, b"SECRET,1200,Bern\nTotal,900,Bern\n", None, MODEL)
+    fault = first_fault(rows_to_score, b"SECRET,1200,Bern\nTotal,900,Bern\n")
     assert "no header row" in fault.message
     assert "SECRET" not in str(fault)
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [("12.0", "12"), ("12,0", "12"), ("1,2E+01", "12"), ("\uff11\uff12", "12"), ("-1,50", "-1.5")]
+    + [(same, same) for same in ("012", "A-1", "9007199254740993", "1,23457E+17")],
+)
+def test_an_id_or_category_that_was_a_number_has_one_spelling(written, read):
+    columns = [Column("coded", "category", coded=True), Column("worded", "category")]
+    table, _ = read_some(f"coded;worded\n{written};{written}\n7;7\n".encode(), None, columns)
+    assert values(table) == {"coded": [read, "7"], "worded": [written, "7"]}
+
+
+@pytest.mark.parametrize(("name", "said"), [("I_D", True), ("ID", False), ("branch", False)])
+def test_a_misspelt_id_column_is_pointed_out(name, said):
+    _, warnings = read_rows(f"{name},income,city,opened\nA,1,Bern,\n".encode(), None, MODEL)
+    assert [f"'{name}'" in warning for warning in warnings] == [True] * said

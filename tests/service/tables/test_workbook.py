@@ -2,9 +2,9 @@ from datetime import date, datetime, time
 
 import pytest
 
-from stolp_service.tables import read_rows, read_table, workbook_text
+from stolp_service.tables import read_table, workbook_text
 from tests.service.tables.formats import SHEET, as_xlsx, edited, rows_of, saved, workbook
-from tests.service.tables.samples import CLEAN, MODEL, VALUES, first_fault, values
+from tests.service.tables.samples import CLEAN, VALUES, first_fault, rows_to_score, values
 
 ROWS = rows_of(VALUES)
 
@@ -69,8 +69,8 @@ def test_the_table_is_found_behind_a_cover_sheet_a_title_and_a_margin():
 
 
 def test_rows_to_score_come_from_the_one_sheet_that_has_the_models_columns():
-    assert values(read_rows(saved(workbook(Rates=[["x", "y"]] * 99, Loans=ROWS)), None, MODEL)) == VALUES
-    fault = first_fault(read_rows, saved(workbook(May=ROWS, June=ROWS)), None, MODEL)
+    assert values(rows_to_score(saved(workbook(Rates=[["x", "y"]] * 99, Loans=ROWS)))) == VALUES
+    fault = first_fault(rows_to_score, saved(workbook(May=ROWS, June=ROWS)))
     assert "'May', 'June'" in fault.message
 
 
