@@ -46,12 +46,16 @@ paths:
                 warnings: []
                 author: admin
                 created_at: '2026-03-02T09:30:00+00:00'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Upload a table.
       description: |-
         The body is the file itself, under any Content-Type, or a form with one file: CSV, TSV, JSON records,
@@ -103,20 +107,20 @@ paths:
           maximum: 2147483647
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/DatasetList'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List the data sets, newest first.
       tags:
       - datasets
@@ -159,12 +163,14 @@ paths:
                 warnings: []
                 author: admin
                 created_at: '2026-03-02T09:30:00+00:00'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show a data set's columns.
       tags:
       - datasets
@@ -181,12 +187,14 @@ paths:
       responses:
         '204':
           description: No Content
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Delete a data set.
       description: Versions trained on it go on scoring.
       tags:
@@ -196,10 +204,6 @@ paths:
   /v1/models/{name}/train/pillars:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '503':
-          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         '202':
           description: Accepted
           content:
@@ -220,12 +224,20 @@ paths:
                 created_at: '2026-03-02T09:31:00+00:00'
                 started_at: null
                 finished_at: null
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -260,10 +272,6 @@ paths:
   /v1/models/{name}/train/fuzzy-tree:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '503':
-          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         '202':
           description: Accepted
           content:
@@ -284,12 +292,20 @@ paths:
                 created_at: '2026-03-02T09:31:00+00:00'
                 started_at: null
                 finished_at: null
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -324,10 +340,6 @@ paths:
   /v1/models/{name}/train/own-space:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '503':
-          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         '202':
           description: Accepted
           content:
@@ -348,12 +360,20 @@ paths:
                 created_at: '2026-03-02T09:31:00+00:00'
                 started_at: null
                 finished_at: null
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -388,10 +408,6 @@ paths:
   /v1/models/{name}/train/hyperplanes:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '503':
-          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         '202':
           description: Accepted
           content:
@@ -412,12 +428,20 @@ paths:
                 created_at: '2026-03-02T09:31:00+00:00'
                 started_at: null
                 finished_at: null
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -452,10 +476,6 @@ paths:
   /v1/models/{name}/train/auto:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '503':
-          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         '202':
           description: Accepted
           content:
@@ -476,12 +496,20 @@ paths:
                 created_at: '2026-03-02T09:31:00+00:00'
                 started_at: null
                 finished_at: null
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -552,20 +580,20 @@ paths:
           - cancelled
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/JobList'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List the jobs, newest first.
       tags:
       - jobs
@@ -594,12 +622,14 @@ paths:
                 created_at: '2026-03-02T09:31:00+00:00'
                 started_at: '2026-03-02T09:31:00+00:00'
                 finished_at: null
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show a job's progress, or how it ended.
       tags:
       - jobs
@@ -615,20 +645,22 @@ paths:
   /v1/jobs/{id}/cancel:
     post:
       responses:
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Job'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Cancel a queued or running job.
       description: Once this has answered, the job stores nothing.
       tags:
@@ -660,12 +692,6 @@ paths:
           default: false
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '503':
-          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
@@ -690,12 +716,22 @@ paths:
             text/csv:
               schema:
                 type: string
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Score rows.
       description: |-
         Send JSON records or a file; `Accept: text/csv` gives CSV back. A row gets the same answer alone or in
@@ -760,12 +796,6 @@ paths:
   /v1/models/{name}/score:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '503':
-          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '202':
           description: Accepted
           content:
@@ -786,12 +816,22 @@ paths:
                 created_at: '2026-03-02T09:31:00+00:00'
                 started_at: null
                 finished_at: null
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -821,20 +861,22 @@ paths:
   /v1/jobs/{id}/result:
     get:
       responses:
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
             text/csv:
               schema:
                 type: string
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Download a scoring job's answers.
       description: The CSV is that of predict, with one line for each of the data set's rows, in their order.
       tags:
@@ -850,16 +892,18 @@ paths:
         minLength: 1
     delete:
       responses:
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '204':
           description: No Content
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Delete a scoring job's answers.
       tags:
       - batches
@@ -874,24 +918,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/ServerMetadata'
-        default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
         '401':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
         '403':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        default:
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: Name the server.
       tags:
       - inference
@@ -907,11 +939,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Readiness'
         default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: Say that the process answers.
       tags:
       - inference
@@ -927,11 +955,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Readiness'
         default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: Say that the server can score.
       tags:
       - inference
@@ -946,24 +970,16 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Readiness'
-        default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
         '401':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
         '403':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '404':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '409':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        default:
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: Load a version, and say that it can score.
       tags:
       - inference
@@ -988,24 +1004,16 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Readiness'
-        default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
         '401':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
         '403':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '404':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '409':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        default:
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: Load a version, and say that it can score.
       tags:
       - inference
@@ -1039,24 +1047,16 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/ModelMetadata'
-        default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
         '401':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
         '403':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '404':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '409':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        default:
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: Show a version's input and output tensors.
       tags:
       - inference
@@ -1081,24 +1081,16 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/ModelMetadata'
-        default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
         '401':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
         '403':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '404':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '409':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        default:
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: Show a version's input and output tensors.
       tags:
       - inference
@@ -1132,24 +1124,20 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/InferenceAnswer'
-        default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
         '401':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
         '403':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '404':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '409':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '413':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '422':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        default:
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: 'Score tensors: one for each column, or one matrix. The answer is logged before it is sent.'
       tags:
       - inference
@@ -1200,24 +1188,20 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/InferenceAnswer'
-        default:
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
         '401':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
         '403':
-          description: An error
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/InferenceError'
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '404':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '409':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '413':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        '422':
+          $ref: '#/components/responses/INFERENCE_ERROR'
+        default:
+          $ref: '#/components/responses/INFERENCE_ERROR'
       summary: 'Score tensors: one for each column, or one matrix. The answer is logged before it is sent.'
       tags:
       - inference
@@ -1277,12 +1261,14 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Policy'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show the policy in force.
       tags:
       - policies
@@ -1300,22 +1286,26 @@ paths:
       required: true
     put:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/PolicyReceipt'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -1356,20 +1346,22 @@ paths:
           maximum: 2147483647
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/PolicyList'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List every policy that the model has had, newest first.
       tags:
       - policies
@@ -1433,20 +1425,20 @@ paths:
           format: date-time
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/DecisionList'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Search the log, newest first.
       description: |-
         With `id`, each item holds that applicant's rows only. Without it, a request of several rows is listed
@@ -1470,22 +1462,25 @@ paths:
         description: A value of the model's id column.
         schema:
           type: string
+          minLength: 1
         required: true
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Erased'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Erase one applicant's logged rows, outcomes and lines in scoring results, for good.
       description: The other rows of a batch stay. The model gets an event, which does not hold the id.
       tags:
@@ -1501,12 +1496,14 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Decision'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show a logged request with its answer.
       tags:
       - decisions
@@ -1528,12 +1525,14 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Replay'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Score a logged request again, with the version and the policy of that day.
       tags:
       - decisions
@@ -1549,20 +1548,26 @@ paths:
   /v1/models/{name}/outcomes:
     post:
       responses:
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/OutcomeReceipt'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Report how logged applicants turned out.
       description: |-
         Send JSON records or a file, with the model's id column and target, or with `id` and `outcome`. It is safe
@@ -1640,20 +1645,22 @@ paths:
           format: date
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Monitoring'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show a version's drift and live performance, in all and by period.
       description: Every decision answered before this request is counted. An outcome counts in the period of its
         decision.
@@ -1691,20 +1698,20 @@ paths:
           maximum: 2147483647
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/ModelList'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List the models, by name.
       tags:
       - models
@@ -1719,12 +1726,14 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Model'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show a model and its aliases.
       tags:
       - models
@@ -1742,22 +1751,26 @@ paths:
       required: true
     put:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Model'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -1776,20 +1789,24 @@ paths:
       operationId: put_model
     patch:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Model'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -1823,20 +1840,22 @@ paths:
           maximum: 2147483647
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/EventList'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List every change to a model, newest first.
       tags:
       - models
@@ -1855,10 +1874,6 @@ paths:
   /v1/models/{name}/aliases/{alias}:
     put:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
@@ -1869,12 +1884,20 @@ paths:
                 model: loans
                 alias: champion
                 version: 3
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -1913,12 +1936,14 @@ paths:
       responses:
         '204':
           description: No Content
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Delete an alias.
       tags:
       - models
@@ -1944,20 +1969,22 @@ paths:
           maximum: 2147483647
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/ListedVersionList'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List a model's versions, newest first.
       description: Each has its report's single figures only. The version's own route has the rest.
       tags:
@@ -1983,12 +2010,14 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Version'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show a version, by number or alias.
       description: A scorer's key gets only the classes, and the names and types of the input columns.
       tags:
@@ -2016,20 +2045,24 @@ paths:
       required: true
     patch:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Version'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -2073,8 +2106,6 @@ paths:
           maximum: 2147483647
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
@@ -2107,12 +2138,16 @@ paths:
                   values:
                     income: 950
                     home: rent
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show what the method learned, in the table's own column names and units.
       tags:
       - versions
@@ -2140,20 +2175,22 @@ paths:
   /v1/models/{name}/versions/{ref}/approve:
     post:
       responses:
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Version'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Sign a version off.
       description: The key that trained or imported it gets 403. Approval moves no alias.
       tags:
@@ -2182,20 +2219,22 @@ paths:
   /v1/models/{name}/versions/{ref}/archive:
     post:
       responses:
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Version'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: End a version's predictions.
       description: It can still be read and exported. Refused while an alias points at it.
       tags:
@@ -2231,12 +2270,14 @@ paths:
               schema:
                 type: string
                 format: binary
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Download a version as one file that scores identically elsewhere.
       tags:
       - versions
@@ -2270,12 +2311,18 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Version'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Store an exported file as the model's next version.
       tags:
       - versions
@@ -2301,20 +2348,24 @@ paths:
   /v1/models/{name}/versions/{ref}/evaluate:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Evaluation'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -2396,22 +2447,24 @@ paths:
           maximum: 100000
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/Comparison'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Set two versions side by side, with the swap set.
       description: Both score the same rows, of a data set or of logged traffic, under the policy in force.
       tags:
@@ -2431,20 +2484,22 @@ paths:
   /v1/keys:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '201':
           description: Created
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/NewKey'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '413':
+          $ref: '#/components/responses/TOO_LARGE'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
         required: true
         content:
@@ -2478,20 +2533,20 @@ paths:
           maximum: 2147483647
         required: false
       responses:
-        '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
         '200':
           description: OK
           content:
             application/json:
               schema:
                 $ref: '#/components/schemas/KeyList'
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '422':
+          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List the keys that are not revoked.
       tags:
       - keys
@@ -2500,16 +2555,18 @@ paths:
   /v1/keys/{id}:
     delete:
       responses:
-        '409':
-          $ref: '#/components/responses/CONFLICT'
         '204':
           description: No Content
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        '404':
+          $ref: '#/components/responses/NOT_FOUND'
+        '409':
+          $ref: '#/components/responses/CONFLICT'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Revoke a key, at once on every worker.
       description: The last admin key cannot be revoked.
       tags:
@@ -2544,8 +2601,6 @@ paths:
   /health/ready:
     get:
       responses:
-        '503':
-          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         '200':
           description: OK
           content:
@@ -2554,6 +2609,8 @@ paths:
                 $ref: '#/components/schemas/Health'
               example:
                 status: ready
+        '503':
+          $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Say that the database is migrated and the scoring kernels are loaded.
@@ -2570,12 +2627,12 @@ paths:
             text/plain:
               schema:
                 type: string
-        default:
-          $ref: '#/components/responses/DEFAULT_ERROR'
         '401':
           $ref: '#/components/responses/UNAUTHORIZED'
         '403':
           $ref: '#/components/responses/FORBIDDEN'
+        default:
+          $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Report Prometheus metrics, summed over this server's workers.
       tags:
       - operations
@@ -2654,6 +2711,14 @@ components:
       - status
       - title
       - type
+      additionalProperties: false
+    InferenceError:
+      type: object
+      properties:
+        error:
+          type: string
+      required:
+      - error
       additionalProperties: false
     PaginationMetadata:
       type: object
@@ -3544,6 +3609,7 @@ components:
       properties:
         records:
           type: array
+          minItems: 1
           description: Cells by column; null is a blank.
           items:
             type: object
@@ -3705,14 +3771,6 @@ components:
       - name
       - version
       additionalProperties: false
-    InferenceError:
-      type: object
-      properties:
-        error:
-          type: string
-      required:
-      - error
-      additionalProperties: false
     Readiness:
       type: object
       properties:
@@ -3730,8 +3788,24 @@ components:
           type: string
         datatype:
           type: string
+          enum:
+          - BOOL
+          - BYTES
+          - FP16
+          - FP32
+          - FP64
+          - INT8
+          - INT16
+          - INT32
+          - INT64
+          - UINT8
+          - UINT16
+          - UINT32
+          - UINT64
         shape:
           type: array
+          minItems: 1
+          maxItems: 2
           items:
             type: integer
         optional:
@@ -3774,8 +3848,24 @@ components:
           type: string
         datatype:
           type: string
+          enum:
+          - BOOL
+          - BYTES
+          - FP16
+          - FP32
+          - FP64
+          - INT8
+          - INT16
+          - INT32
+          - INT64
+          - UINT8
+          - UINT16
+          - UINT32
+          - UINT64
         shape:
           type: array
+          minItems: 1
+          maxItems: 2
           items:
             type: integer
         optional:
@@ -3790,6 +3880,14 @@ components:
       - name
       - shape
       additionalProperties: true
+    WantedTensor:
+      type: object
+      properties:
+        name:
+          type: string
+      required:
+      - name
+      additionalProperties: true
     InferenceRequest:
       type: object
       properties:
@@ -3800,16 +3898,16 @@ components:
           description: Echoed in the answer.
         inputs:
           type: array
+          minItems: 1
           items:
             $ref: '#/components/schemas/Tensor'
         outputs:
           type:
           - array
           - 'null'
-          description: Each with a `name`. By default, all.
+          description: By default, all.
           items:
-            type: object
-            additionalProperties: {}
+            $ref: '#/components/schemas/WantedTensor'
       required:
       - inputs
       additionalProperties: true
@@ -3843,11 +3941,17 @@ components:
         base_points:
           type: number
           description: The points at `base_goods_per_bad`.
+          minimum: -1000000000.0
+          maximum: 1000000000.0
         base_goods_per_bad:
           type: number
+          minimum: 1.0e-09
+          maximum: 1000000000.0
         pdo:
           type: number
           description: The points that double the odds.
+          minimum: 1.0e-09
+          maximum: 1000000000.0
       additionalProperties: false
     ReasonText:
       type: object
@@ -3856,25 +3960,37 @@ components:
           type:
           - string
           - 'null'
+          description: The reason's code.
+          minLength: 1
+          maxLength: 64
         text:
           type:
           - string
           - 'null'
+          description: The text for an ordinary value.
+          minLength: 1
+          maxLength: 500
         blank:
           type:
           - string
           - 'null'
           description: The text for a blank value.
+          minLength: 1
+          maxLength: 500
         special:
           type:
           - string
           - 'null'
           description: The text for a special code.
+          minLength: 1
+          maxLength: 500
         unseen:
           type:
           - string
           - 'null'
           description: The text for a category not seen in training.
+          minLength: 1
+          maxLength: 500
       additionalProperties: false
     Policy:
       type: object
@@ -3924,16 +4040,21 @@ components:
           - number
           - 'null'
           description: Approve from these points up.
+          minimum: -1000000000.0
+          maximum: 1000000000.0
         decline_below:
           type:
           - number
           - 'null'
           description: One cut-off alone serves as both.
+          minimum: -1000000000.0
+          maximum: 1000000000.0
         points:
           $ref: '#/components/schemas/PointsScale'
         reasons:
           type: object
           description: By feature.
+          maxProperties: 10000
           additionalProperties:
             $ref: '#/components/schemas/ReasonText'
       additionalProperties: false
@@ -4128,6 +4249,7 @@ components:
       properties:
         records:
           type: array
+          minItems: 1
           description: Each with an id and an outcome.
           items:
             type: object
@@ -4641,6 +4763,11 @@ components:
             minLength: 0
             maxLength: 1000
             pattern: ^[^\u0000]*$
+          propertyNames:
+            type: string
+            minLength: 1
+            maxLength: 100
+            pattern: ^[^\u0000]*$
       additionalProperties: false
     EvaluateRequest:
       type: object
@@ -4826,12 +4953,12 @@ components:
       - status
       additionalProperties: false
   responses:
-    DEFAULT_ERROR:
-      description: Any other problem
+    INFERENCE_ERROR:
+      description: An error
       content:
-        application/problem+json:
+        application/json:
           schema:
-            $ref: '#/components/schemas/Problem'
+            $ref: '#/components/schemas/InferenceError'
     UNAUTHORIZED:
       description: Unauthorized
       content:
@@ -4844,8 +4971,26 @@ components:
         application/problem+json:
           schema:
             $ref: '#/components/schemas/Problem'
+    TOO_LARGE:
+      description: The body is too large
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
     UNPROCESSABLE_ENTITY:
       description: Invalid content
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    DEFAULT_ERROR:
+      description: Any other problem
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    NOT_FOUND:
+      description: Not Found
       content:
         application/problem+json:
           schema:

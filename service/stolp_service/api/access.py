@@ -15,10 +15,7 @@ DOCS_BLUEPRINTS = {"api-docs", "swagger_ui"}
 
 def requires(role: Role | None) -> Decorator:
     """Declare the least role that may call a view, or None if it needs no key."""
-    refusals = {"401": "UNAUTHORIZED", "403": "FORBIDDEN"}
-    documentation: dict[str, object] = (
-        {"x-role": role.value, "responses": refusals} if role else {"security": []}
-    )
+    documentation: dict[str, object] = {"x-role": role.value} if role else {"security": []}
 
     def decorate(view: View) -> View:
         view.__dict__["role"] = role

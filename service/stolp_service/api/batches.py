@@ -1,5 +1,7 @@
 """Scoring a data set as a job, and the file that it produces."""
 
+from typing import Any
+
 from flask import Response, url_for
 from marshmallow import Schema, ValidationError, fields
 
@@ -7,7 +9,7 @@ from stolp_service.api import examples, jobs
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database, model_cache
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import Flag, about, short_text
+from stolp_service.api.schemas import Flag, about, is_whole, short_text
 from stolp_service.jobs import results, scoring
 from stolp_service.keys import Role
 from stolp_service.registry import CHAMPION
@@ -16,15 +18,16 @@ from stolp_service.schema import Job, Json
 blueprint = Blueprint("batches", __name__, url_prefix="/v1", description="Scoring a whole data set.")
 
 
-def _check_ref(value: object) -> None:
-    if type(value) not in (int, str):
-        raise ValidationError("Must be a version's number or an alias.")
+class Ref(fields.Field[int | str]):
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int | str:
+        if not (isinstance(value, str) or is_whole(value)):
+            raise ValidationError("Must be a version's number or an alias.")
+        return value if isinstance(value, str) else int(value)
 
 
 class ScoreRequest(Schema):
     dataset = short_text(required=True, metadata=about("The id of an uploaded table."))
-    version = fields.Raw(
-        validate=_check_ref,
+    version = Ref(
         load_default=CHAMPION,
         metadata=about("A version's number or an alias.") | {"type": ["integer", "string"]},
     )

@@ -4,7 +4,7 @@ from datetime import UTC
 
 import msgspec
 from flask import Response
-from marshmallow import RAISE, Schema, fields
+from marshmallow import RAISE, Schema, fields, validate
 
 from stolp_service import erasure, replay
 from stolp_service.api.access import caller, requires
@@ -31,7 +31,7 @@ class DecisionQuery(Paging):
 
 class ErasureQuery(Schema):
     model = short_text(required=True)
-    applicant = fields.String(data_key="id", required=True, metadata=APPLICANT)
+    applicant = fields.String(data_key="id", required=True, validate=validate.Length(1), metadata=APPLICANT)
 
 
 class Scored(Schema):
@@ -89,6 +89,7 @@ def list_decisions(query: Json) -> Listing[Json]:
 @requires(Role.ADMIN)
 @blueprint.arguments(ErasureQuery, location="query", unknown=RAISE)
 @blueprint.response(200, Erased)
+@blueprint.alt_response(404, "NOT_FOUND")
 def erase_applicant(query: Json) -> Json:
     """Erase one applicant's logged rows, outcomes and lines in scoring results, for good.
 

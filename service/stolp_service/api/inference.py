@@ -1,10 +1,11 @@
 """The Open Inference Protocol, version 2, over REST."""
 
 from importlib.metadata import version
+from typing import get_args
 
 import msgspec
 from flask import Response, request
-from marshmallow import Schema, fields
+from marshmallow import Schema, fields, validate
 
 from stolp_core.errors import Fault
 from stolp_core.model import Model
@@ -43,8 +44,8 @@ class ServerMetadata(Schema):
 
 class TensorMetadata(Open):
     name = fields.String(required=True)
-    datatype = fields.String(required=True)
-    shape = fields.List(fields.Integer(), required=True)
+    datatype = fields.String(required=True, validate=validate.OneOf(get_args(inference.Datatype)))
+    shape = fields.List(fields.Integer(), required=True, validate=validate.Length(1, 2))
     optional = fields.Boolean()
 
 
@@ -60,12 +61,14 @@ class Tensor(TensorMetadata):
     data = fields.List(fields.Raw(allow_none=True), required=True, metadata=about("In row-major order."))
 
 
+class WantedTensor(Open):
+    name = fields.String(required=True)
+
+
 class InferenceRequest(Open):
     id = fields.String(allow_none=True, metadata=about("Echoed in the answer."))
-    inputs = fields.List(fields.Nested(Tensor), required=True)
-    outputs = fields.List(
-        fields.Dict(), allow_none=True, metadata=about("Each with a `name`. By default, all.")
-    )
+    inputs = fields.List(fields.Nested(Tensor), required=True, validate=validate.Length(1))
+    outputs = fields.List(fields.Nested(WantedTensor), allow_none=True, metadata=about("By default, all."))
 
 
 class InferenceAnswer(Schema):
@@ -84,13 +87,12 @@ TENSORS = {
 
 def _route(method: str, path: str, role: Role | None, answer: type[Schema]) -> Decorator:
     """Add a route. One that is about a model gets a twin that names the version."""
-    error = {"description": "An error", "content": {"application/json": {"schema": InferenceError}}}
-    errors = Blueprint.doc(responses=dict.fromkeys(["401", "403", "default"] if role else ["default"], error))
 
     def add(view: View) -> View:
-        guarded = errors(requires(role)(blueprint.response(200, answer)(view)))
+        guarded = requires(role)(blueprint.response(200, answer)(view))
         paths = {view.__name__: path}
         if "<name>" in path:
+            guarded = blueprint.alt_response(409, "CONFLICT")(guarded)  # the version is archived
             paths[f"{view.__name__}_by_version"] = path.replace("<name>", "<name>/versions/<ref>")
         for endpoint, rule in paths.items():
             blueprint.route(PREFIX + rule, methods=[method], endpoint=endpoint)(guarded)

@@ -6,7 +6,7 @@ from stolp_service import registry
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import MAX_DESCRIPTION, MAX_INTEGER, Flag, Paging, about, list_of, text
+from stolp_service.api.schemas import MAX_DESCRIPTION, MAX_INTEGER, Flag, Paging, Whole, about, list_of, text
 from stolp_service.database import Listing
 from stolp_service.keys import Role
 from stolp_service.schema import Alias, Event, Json, RegisteredModel
@@ -38,7 +38,7 @@ class ModelSchema(Schema):
 
 
 class AliasRequest(Schema):
-    version = fields.Integer(required=True, strict=True, validate=validate.Range(1, MAX_INTEGER))
+    version = Whole(required=True, validate=validate.Range(1, MAX_INTEGER))
 
 
 class AliasSchema(Schema):

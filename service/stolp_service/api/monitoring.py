@@ -6,7 +6,7 @@ from stolp_service.api import bodies
 from stolp_service.api.access import requires
 from stolp_service.api.context import database, model_cache
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import Open, about
+from stolp_service.api.schemas import Open, about, records
 from stolp_service.keys import Role
 from stolp_service.monitoring import outcomes, reports
 from stolp_service.monitoring.reports import Query
@@ -57,7 +57,7 @@ class Monitoring(Figures):
 
 
 class Outcomes(Open):
-    records = fields.List(fields.Dict(), required=True, metadata=about("Each with an id and an outcome."))
+    records = records("Each with an id and an outcome.")
 
 
 class OutcomeReceipt(Schema):

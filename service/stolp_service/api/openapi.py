@@ -3,11 +3,14 @@
 import json
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import Any
 
 import flask_smorest
 import yaml
+from apispec import BasePlugin
 from flask import Flask
 from flask_swagger_ui import get_swaggerui_blueprint
+from marshmallow import fields
 
 from stolp_service.api import (
     batches,
@@ -58,9 +61,38 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
         titles = {status.name: status.phrase for status in HTTPStatus if status >= 400}
         # Python renamed this status in 3.13, and the description must not depend on the interpreter.
         titles |= {"UNPROCESSABLE_ENTITY": "Invalid content", "UNPROCESSABLE_CONTENT": "Invalid content"}
-        for name, title in (titles | {"DEFAULT_ERROR": "Any other problem"}).items():
+        titles |= {"TOO_LARGE": "The body is too large", "DEFAULT_ERROR": "Any other problem"}
+        for name, title in titles.items():
             content = {problems.MEDIA_TYPE: {"schema": problems.ProblemSchema}}
             self.spec.components.response(name, {"description": title, "content": content}, lazy=True)
+        plain = {"application/json": {"schema": inference.InferenceError}}
+        self.spec.components.response("INFERENCE_ERROR", {"description": "An error", "content": plain})
+
+
+class Refusals(BasePlugin):
+    """Adds the errors that follow from an operation's form. A view declares only those of its own."""
+
+    def operation_helper(self, path: str | None = None, operations: Any = None, **_options: Any) -> None:
+        assert path
+        for operation in operations.values():
+            responses = {str(status): response for status, response in operation["responses"].items()}
+            for applies, names in (
+                ("x-role" in operation, {"401": "UNAUTHORIZED", "403": "FORBIDDEN"}),
+                ("{" in path, {"404": "NOT_FOUND"}),
+                ("requestBody" in operation, {"413": "TOO_LARGE", "422": "UNPROCESSABLE_ENTITY"}),
+            ):
+                if applies:
+                    responses.update(names)
+            if path.startswith(inference.PREFIX):
+                responses.update(dict.fromkeys(responses.keys() - {"200"}, "INFERENCE_ERROR"))
+            operation["responses"] = dict(sorted(responses.items()))
+
+
+def _key_rules(converter: Any, field: object, **_options: Any) -> dict[str, object]:
+    """apispec describes only the values of a `Dict`."""
+    if isinstance(field, fields.Dict) and field.key_field and field.key_field.validators:
+        return {"propertyNames": converter.field2property(field.key_field)}
+    return {}
 
 
 class _Dumper(yaml.SafeDumper):
@@ -76,7 +108,9 @@ def publish(app: Flask) -> Api:
         API_TITLE="Stolp", API_VERSION=version("stolp"), OPENAPI_VERSION="3.1.0", OPENAPI_URL_PREFIX="/"
     )
     app.url_map.strict_slashes = False  # /docs answers without a redirect
-    api = Api(app, spec_kwargs={"info": {"description": INTRODUCTION}, "security": [{"key": []}]})
+    spec = {"info": {"description": INTRODUCTION}, "security": [{"key": []}], "extra_plugins": [Refusals()]}
+    api = Api(app, spec_kwargs=spec)
+    api.ma_plugin.converter.add_attribute_function(_key_rules)
     api.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
     for resource in RESOURCES:
         api.register_blueprint(resource.blueprint)

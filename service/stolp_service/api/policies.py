@@ -3,7 +3,7 @@
 import msgspec
 from marshmallow import Schema, fields
 
-from stolp_core.credit.policy import Policy
+from stolp_core.credit.policy import LARGEST, LONGEST_CODE, LONGEST_TEXT, MAX_WORDINGS, Policy
 from stolp_core.errors import InputError, refusal
 from stolp_service import policies
 from stolp_service.api import examples
@@ -19,26 +19,40 @@ blueprint = Blueprint(
     "policies", __name__, url_prefix="/v1/models/<name>", description="From points to decisions and reasons."
 )
 
+# These only describe the bounds, which `Policy` checks.
+POINTS = {"minimum": -LARGEST, "maximum": LARGEST}
+POSITIVE = {"minimum": 1 / LARGEST, "maximum": LARGEST}
+
+
+def _wording(description: str, longest: int = LONGEST_TEXT) -> fields.String:
+    return fields.String(
+        allow_none=True, metadata=about(description) | {"minLength": 1, "maxLength": longest}
+    )
+
 
 class PointsScaleSchema(Schema):
-    base_points = Number(metadata=about("The points at `base_goods_per_bad`."))
-    base_goods_per_bad = Number()
-    pdo = Number(metadata=about("The points that double the odds."))
+    base_points = Number(metadata=about("The points at `base_goods_per_bad`.") | POINTS)
+    base_goods_per_bad = Number(metadata=POSITIVE)
+    pdo = Number(metadata=about("The points that double the odds.") | POSITIVE)
 
 
 class ReasonTextSchema(Schema):
-    code = fields.String(allow_none=True)
-    text = fields.String(allow_none=True)
-    blank = fields.String(allow_none=True, metadata=about("The text for a blank value."))
-    special = fields.String(allow_none=True, metadata=about("The text for a special code."))
-    unseen = fields.String(allow_none=True, metadata=about("The text for a category not seen in training."))
+    code = _wording("The reason's code.", LONGEST_CODE)
+    text = _wording("The text for an ordinary value.")
+    blank = _wording("The text for a blank value.")
+    special = _wording("The text for a special code.")
+    unseen = _wording("The text for a category not seen in training.")
 
 
 class PolicyRequest(Schema):
-    approve_at = Number(allow_none=True, metadata=about("Approve from these points up."))
-    decline_below = Number(allow_none=True, metadata=about("One cut-off alone serves as both."))
+    approve_at = Number(allow_none=True, metadata=about("Approve from these points up.") | POINTS)
+    decline_below = Number(allow_none=True, metadata=about("One cut-off alone serves as both.") | POINTS)
     points = fields.Nested(PointsScaleSchema)
-    reasons = fields.Dict(fields.String(), fields.Nested(ReasonTextSchema), metadata=about("By feature."))
+    reasons = fields.Dict(
+        fields.String(),
+        fields.Nested(ReasonTextSchema),
+        metadata=about("By feature.") | {"maxProperties": MAX_WORDINGS},
+    )
 
 
 class PolicySchema(Schema):

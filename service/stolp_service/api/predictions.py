@@ -11,7 +11,7 @@ from stolp_service.api import bodies, examples, telemetry
 from stolp_service.api.access import requires
 from stolp_service.api.context import scorer
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import Open, about
+from stolp_service.api.schemas import Open, about, records
 from stolp_service.keys import Role
 from stolp_service.registry import CHAMPION
 from stolp_service.replies import Form, Reply, Request
@@ -26,7 +26,7 @@ class PredictQuery(Schema):
 
 
 class Records(Open):
-    records = fields.List(fields.Dict(), required=True, metadata=about("Cells by column; null is a blank."))
+    records = records("Cells by column; null is a blank.")
 
 
 class Reason(Schema):

@@ -45,6 +45,20 @@ class Number(fields.Float):
         return super()._deserialize(value, *args, **options)
 
 
+class Whole(fields.Integer):
+    """What JSON Schema calls an integer: 2 or 2.0, and not 2.5 or "2"."""
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
+        if not is_whole(value):
+            raise self.make_error("invalid")
+        return int(value)
+
+
+def is_whole(value: object) -> bool:
+    """Whether a JSON value is a number with no fraction."""
+    return type(value) is int or (type(value) is float and value.is_integer())
+
+
 class AsStored(fields.List[Any]):
     """A list that is stored as it is shown. A page can hold a million items, too many to dump one by one."""
 
@@ -57,6 +71,11 @@ class Open(Schema):
 
     class Meta:
         unknown = INCLUDE
+
+
+def records(description: str) -> fields.List[Any]:
+    """The rows of a JSON body."""
+    return fields.List(fields.Dict(), required=True, validate=validate.Length(1), metadata=about(description))
 
 
 class Paging(Schema):

@@ -13,7 +13,7 @@ from stolp_service.api import examples, jobs
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database
 from stolp_service.api.routing import Blueprint
-from stolp_service.api.schemas import MAX_INTEGER, Flag, Number, about, short_text
+from stolp_service.api.schemas import MAX_INTEGER, Flag, Number, Whole, about, short_text
 from stolp_service.jobs import training
 from stolp_service.keys import Role
 from stolp_service.schema import Job, Json
@@ -63,7 +63,7 @@ class TrainRequest(Schema):
     weight_column = _column("Each row's weight: 2 counts a row twice.")
     time_column = _column("The metrics then come from the latest period.")
     protected = _columns("Columns that must never be features, such as sex.")
-    seed = fields.Integer(load_default=0, strict=True, validate=validate.Range(0, MAX_INTEGER))
+    seed = Whole(load_default=0, validate=validate.Range(0, MAX_INTEGER))
 
 
 def _field(param: Declared) -> fields.Field[Any]:
@@ -73,7 +73,7 @@ def _field(param: Declared) -> fields.Field[Any]:
     if param.within is None:
         return Flag(**common)
     if param.type is int:
-        return fields.Integer(strict=True, validate=validate.Range(*param.within), **common)
+        return Whole(validate=validate.Range(*param.within), **common)
     return Number(validate=validate.Range(*param.within), **common)
 
 

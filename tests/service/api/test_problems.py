@@ -7,6 +7,7 @@ import pytest
 
 from stolp_service.api import bodies
 from tests.service.api.clients import APPLICANT, LOANS, body
+from tests.service.api.traffic import applicants, upload
 
 ODD_TEXTS = ["%00", "a%00", "%ED%A0%80", "%FF", "1%0A", "9" * 30, "9" * 5000, "-1", quote("٣"), "a" * 300]
 
@@ -62,6 +63,14 @@ def test_a_value_of_another_json_type_is_not_converted(admin, two_versions):
     ]:
         problem = body(admin.open(LOANS + path, method=method, json={field: value}), 422)
         assert field in [error["field"] for error in problem["errors"]]
+
+
+def test_a_whole_number_may_be_written_with_a_point(admin, two_versions):
+    assert body(admin.put(f"{LOANS}/aliases/trial", json={"version": 2.0}))["version"] == 2
+    request = {"dataset": upload(admin, applicants(50))}
+    assert body(admin.post(f"{LOANS}/score", json=request | {"version": 2.0}), 202)["version"] == 2
+    request |= {"target": "y", "seed": 7.0, "params": {"max_pillars": 20.0}}
+    body(admin.post(f"{LOANS}/train/pillars", json=request), 202)
 
 
 def test_a_data_set_named_by_text_that_no_database_could_look_for_is_refused(admin, two_versions):
