@@ -217,7 +217,7 @@ def _check_url(text: str) -> None:
 
 def _greet(settings: Settings, new_key: str | None, demo: bool) -> None:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    address = f"http://[{host}]:{settings.port}" if ":" in host else f"http://{host}:{settings.port}"
+    address = f"http://{replace(settings, host=host).address}"
     click.echo(f"Stolp is ready at {address}, with its console at /admin and its API described at /docs")
     if demo:
         from stolp_service.demo import present

@@ -9,22 +9,20 @@ import os
 import shutil
 import signal
 import socket
+import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
-from threading import Thread
 
 import structlog
 
-from stolp_service import loading
+from stolp_service import loading, signals
 from stolp_service.database import Database
 from stolp_service.settings import Settings
 
-CHECK_SECONDS = 1.0
 STOP_SECONDS = 35  # longer than gunicorn gives the requests in flight
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 log = structlog.get_logger(__name__)
 
@@ -37,42 +35,37 @@ def check_port(host: str, port: int) -> int:
         return int(probe.getsockname()[1])
 
 
-def serve(
-    settings: Settings,
-    job_seconds: float | None,
-    on_ready: Callable[[], None],
-) -> bool:
+def serve(settings: Settings, job_seconds: float | None, on_ready: Callable[[], None]) -> bool:
     """Run until a signal comes (True) or gunicorn fails (False). Without `job_seconds` there is no worker.
 
     `on_ready` runs in a process of its own. It and the worker start once a web worker is taking requests.
     """
-    _on_stop_signals(lambda *_: os._exit(0))  # nothing to undo yet, and the compiler may swallow an exception
-    metrics = settings.data_dir.resolve() / f"metrics-{settings.host}-{settings.port}"
-    shutil.rmtree(metrics, ignore_errors=True)
-    metrics.mkdir()
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(metrics)
+    signals.on_stop(lambda *_: os._exit(0))  # nothing to undo yet, and the compiler may swallow an exception
+    folder = settings.data_dir.resolve() / f"web-{settings.host}-{settings.port}"
     booted, boot_signal = multiprocessing.Pipe(duplex=False)
     with loading.for_good():
-        from stolp_service.web import Web  # prometheus-client must first be imported after its folder is set
+        from stolp_service.web import Web
 
-        web = Web(settings, partial(boot_signal.send_bytes, b""))
-    _on_stop_signals(signal.default_int_handler)
+        web = Web(settings, folder, partial(boot_signal.send_bytes, b""))
+    signals.on_stop(signal.default_int_handler)
 
     children: dict[str, BaseProcess] = {}
-    with suppress(KeyboardInterrupt), ExitStack() as at_exit:
-        at_exit.callback(shutil.rmtree, metrics, ignore_errors=True)
+    with suppress(KeyboardInterrupt), _claim(settings.address), ExitStack() as at_exit:
+        folder.mkdir(exist_ok=True)
+        at_exit.callback(shutil.rmtree, folder, ignore_errors=True)
         at_exit.callback(_stop, children)
         children["web"] = _start(web.run)
-        while children["web"] in (alive := multiprocessing.active_children()):  # this also reaps the dead
-            if booted.poll(CHECK_SECONDS):
+        while (status := children["web"].exitcode) is None or status < 0:  # running, or killed
+            if booted.poll(signals.CHECK_SECONDS):
                 booted.recv_bytes()
                 if "greeter" not in children:
                     children["greeter"] = _start(on_ready)
+            alive = multiprocessing.active_children()  # this also reaps the dead
+            if status:
+                _restart(children, "web", web.run)
             if job_seconds and "greeter" in children and children.get("worker") not in alive:
-                if dead := children.get("worker"):
-                    log.error("worker died and is restarted", status=dead.exitcode)
-                children["worker"] = _start(partial(work, settings, job_seconds))
-        return children["web"].exitcode == 0
+                _restart(children, "worker", partial(work, settings, job_seconds))
+        return status == 0
     return True
 
 
@@ -82,22 +75,35 @@ def work(settings: Settings, job_seconds: float) -> None:
 
     with closing(Database(settings.database_url)) as database:
         worker = Worker(database, job_seconds, settings.retention_days)
-        _on_stop_signals(lambda *_: worker.stop())
+        signals.on_stop(lambda *_: worker.stop())
         worker.run()
 
 
+@contextmanager
+def _claim(address: str) -> Iterator[None]:
+    """Hold a name for the address. Two servers that start together would otherwise share its port, unsaid."""
+    with socket.socket(socket.AF_UNIX) as claim:
+        if sys.platform == "linux":
+            try:
+                claim.bind(f"\0stolp {address}"[:100])
+            except OSError:
+                sys.exit(f"Another Stolp is starting or stopping on {address}.")
+        yield
+
+
+def _restart(children: dict[str, BaseProcess], name: str, target: Callable[[], None]) -> None:
+    if dead := children.get(name):
+        log.error("process died and is restarted", process=name, status=dead.exitcode)
+    children[name] = _start(target)
+
+
 def _start(target: Callable[[], None]) -> BaseProcess:
-    """Fork a child that is sent SIGTERM if this process dies, even by SIGKILL."""
+    """Fork a child that ends with this process."""
     supervisor = os.getpid()
 
-    def follow_supervisor() -> None:
-        while os.getppid() == supervisor:
-            time.sleep(CHECK_SECONDS)
-        os.kill(os.getpid(), signal.SIGTERM)
-
     def run() -> None:
-        _on_stop_signals(signal.SIG_DFL)
-        Thread(target=follow_supervisor, daemon=True).start()
+        signals.on_stop(signal.SIG_DFL)
+        signals.follow(supervisor)
         target()
 
     child = multiprocessing.get_context("fork").Process(target=run)
@@ -106,16 +112,10 @@ def _start(target: Callable[[], None]) -> BaseProcess:
 
 
 def _stop(children: dict[str, BaseProcess]) -> None:
-    _on_stop_signals(signal.SIG_IGN)
+    signals.on_stop(signal.SIG_IGN)
     deadline = time.monotonic() + STOP_SECONDS
     for child in children.values():
         child.terminate()
     for child in children.values():
         child.join(max(deadline - time.monotonic(), 0))
         child.kill()
-
-
-def _on_stop_signals(handler: Callable[..., object] | signal.Handlers) -> None:
-    for number in STOP_SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
-            signal.signal(number, handler)

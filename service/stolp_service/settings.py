@@ -26,3 +26,8 @@ class Settings:
         if not self.workers:
             cores, is_sqlite = os.cpu_count() or 1, self.database_url.startswith("sqlite")
             object.__setattr__(self, "workers", cores if is_sqlite else min(cores, POSTGRES_WORKERS))
+
+    @property
+    def address(self) -> str:
+        """The host and port, as a URL has them."""
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"

@@ -4,24 +4,26 @@ import ctypes
 import gc
 import logging
 import platform
-import socket
+import signal
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
+from itertools import count
+from pathlib import Path
 
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
-from prometheus_client.multiprocess import mark_process_dead
 from sqlalchemy.orm import configure_mappers
 from uvicorn_worker import UvicornWorker
 
-from stolp_service import console
+from stolp_service import console, metric_files, signals
 from stolp_service.api import create_app
 from stolp_service.lane import Lane
 from stolp_service.lane.connection import Connection
 from stolp_service.settings import Settings
 
 SHARES_PORT = sys.platform == "linux"  # on one socket, the first worker to wake takes every client
+GRACE_SECONDS = 30  # for the requests in flight at a stop
 SWITCH_SECONDS = 0.001  # the longest that a busy thread keeps the event loop from the GIL
 M_ARENA_MAX = -8
 YOUNG_OBJECTS = 50_000  # between collections; a batch makes many, and no cycles
@@ -45,9 +47,14 @@ class LaneWorker(UvicornWorker):  # type: ignore[misc]
         "access_log": False,
         "proxy_headers": False,
         "server_header": False,
+        "timeout_graceful_shutdown": GRACE_SECONDS,  # there may be no master left to enforce it
     }
+    SIGNALS = tuple(set(UvicornWorker.SIGNALS) - {signal.SIGHUP})  # which stays ignored, as in the master
+    slot: int
 
     def run(self) -> None:
+        signals.follow(self.ppid)
+        metric_files.use(self.slot)
         logging.getLogger("uvicorn.error").propagate = True
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.set_threshold(YOUNG_OBJECTS)
@@ -59,20 +66,22 @@ class LaneWorker(UvicornWorker):  # type: ignore[misc]
 class Web(BaseApplication):  # type: ignore[misc]
     """Holds all that web workers can share. They alone connect to the database."""
 
-    def __init__(self, settings: Settings, on_boot: Callable[[], None]) -> None:
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        self._address = f"{host}:{settings.port}"
+    def __init__(self, settings: Settings, folder: Path, on_boot: Callable[[], None]) -> None:
+        self._folder = folder
         self._options = {
-            "bind": self._address,
+            "bind": settings.address,
             "reuse_port": SHARES_PORT,
             "workers": settings.workers,
             "worker_class": LaneWorker,
+            "worker_tmp_dir": str(folder),
             "timeout": 120,
+            "graceful_timeout": GRACE_SECONDS,
             "keepalive": 75,  # outlasts the idle time of usual proxies and clients, so that they close first
             "logger_class": JsonLogger,
             "control_socket_disable": True,
+            "when_ready": _leave_signals_to_supervisor,
+            "pre_fork": _give_slot,
             "post_worker_init": lambda _worker: on_boot(),
-            "child_exit": lambda _master, worker: mark_process_dead(worker.pid),  # type: ignore[no-untyped-call]
         }
         configure_mappers()
         self._app = create_app(settings)
@@ -81,8 +90,8 @@ class Web(BaseApplication):  # type: ignore[misc]
 
     def run(self) -> None:
         """Be gunicorn's master."""
-        with _claim(self._address) if SHARES_PORT else nullcontext():
-            super().run()
+        metric_files.create(self._folder, self.cfg.workers)
+        super().run()
 
     def load_config(self) -> None:
         for name, value in self._options.items():
@@ -92,11 +101,12 @@ class Web(BaseApplication):  # type: ignore[misc]
         return Lane(self._app)
 
 
-def _claim(address: str) -> socket.socket:
-    """Hold a name for the address. Two servers that start together would otherwise share its port, unsaid."""
-    claim = socket.socket(socket.AF_UNIX)
-    try:
-        claim.bind(f"\0stolp {address}"[:100])
-    except OSError:
-        sys.exit(f"Another Stolp is starting on {address}.")
-    return claim
+def _leave_signals_to_supervisor(_master: Arbiter) -> None:
+    """It sends SIGTERM. gunicorn would take these two for a hasty stop and a reload."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _give_slot(master: Arbiter, worker: LaneWorker) -> None:
+    taken = {other.slot for other in master.WORKERS.values()}
+    worker.slot = next(slot for slot in count() if slot not in taken)

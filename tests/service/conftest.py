@@ -1,6 +1,8 @@
 import pytest
 
+from stolp_core import artifact
 from stolp_service.database import Database, migrate
+from tests.core.tables import fit, loans
 from tests.service.databases import ENGINES, new_database
 
 
@@ -18,3 +20,10 @@ def database(database_url):
     migrate(database)
     yield database
     database.close()
+
+
+@pytest.fixture(scope="session")
+def model_file():
+    return artifact.dump(
+        fit(loans(200, application=[f"A-{row}" for row in range(200)]), id_column="application"), {}
+    )

@@ -49,14 +49,18 @@ def has_ended(process):
         return True
 
 
-class Command:
-    """A `stolp` command in a process group of its own, run in `folder`."""
+def _listens(process):
+    return any(one.status == psutil.CONN_LISTEN for one in process.net_connections())
 
-    def __init__(self, folder, *arguments, **settings):
+
+class Command:
+    """A `stolp` command in a process group of its own, run in `folder` by any launcher in `prefix`."""
+
+    def __init__(self, folder, *arguments, prefix=(), **settings):
         self.log = folder / f"{arguments[0]}.log"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [STOLP, *arguments],
+                [*prefix, STOLP, *arguments],
                 cwd=folder,
                 env=environment(**settings),
                 stdout=log,
@@ -103,8 +107,21 @@ class Server(Command):
         self.settings = {"port": free_port(), "workers": 2, "admin_key": ADMIN_KEY} | settings
         super().__init__(folder, "serve", *options, **self.settings)
         self.url = f"http://127.0.0.1:{self.settings['port']}"
+        self.http = self.client()
+
+    def client(self):
         headers = {"Authorization": f"Bearer {ADMIN_KEY}"}
-        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False)
+        return httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False)
+
+    def web_workers(self):
+        """The processes that listen on the port, once all do."""
+
+        def find():
+            with suppress(psutil.NoSuchProcess):
+                found = [one for one in self.descendants() if _listens(one)]
+                return len(found) == self.settings["workers"] and found
+
+        return until(find)
 
     def stop(self, how=signal.SIGTERM):
         self.http.close()

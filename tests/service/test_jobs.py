@@ -5,6 +5,7 @@ To hold a job in `running` for as long as a test needs, the tests suspend the fi
 
 import csv
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -174,6 +175,15 @@ def test_cancelling_kills_the_fit_and_the_next_job_runs(server, loans, fit):
     until(lambda: has_ended(fit))
     assert server.train("cancelled", **loans) == 1
     assert [server.job(job)["status"] for job in (queued, running)] == ["cancelled", "cancelled"]
+
+
+def test_a_fit_leaves_stop_signals_to_its_worker(server, loans, fit):
+    job = server.started(server.submit("signalled", **loans))
+    for how in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        fit.send_signal(how)
+    fit.resume()
+    assert server.finished(job)["status"] == "succeeded"
+    assert not has_ended(fit)
 
 
 def test_a_job_survives_the_killing_of_its_fit(server, loans, fit):

@@ -11,12 +11,14 @@ from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
 
+from stolp_service import signals
+
 NICENESS = 10
 
 
 def main() -> None:
     _yield_to_scoring()  # before any thread starts, as each keeps the priority that it was born with
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the worker decides
+    signals.on_stop(signal.SIG_IGN)  # they may reach the whole group, and the worker decides
     reports = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library that prints must not garble the reports
     orders: SimpleQueue[str] = SimpleQueue()
