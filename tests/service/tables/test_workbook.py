@@ -1,6 +1,9 @@
+import io
 from datetime import date, datetime, time
 
+import pandas as pd
 import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from stolp_service.tables import read_table, workbook_text
 from tests.service.tables.formats import SHEET, as_xlsx, edited, rows_of, saved, workbook
@@ -82,8 +85,31 @@ def test_merged_headings_above_the_header_are_refused_as_a_second_header():
 
 @pytest.mark.parametrize(
     ("body", "cause"),
-    [(as_xlsx(VALUES)[:-40], "cut short"), (saved(workbook(Data=[])), "no visible sheet")],
-    ids=["cut", "empty"],
+    [
+        (as_xlsx(VALUES)[:-40], "cut short"),
+        (saved(workbook(Data=[])), "no visible sheet"),
+        (edited(as_xlsx(VALUES), (SHEET, b'<row r="3"', b'<row r="2"')), "damaged"),
+    ],
+    ids=["cut", "empty", "a row twice"],
 )
 def test_an_unusable_workbook_is_refused_with_the_cause(body, cause):
     assert cause in first_fault(read_table, body).message
+
+
+def test_a_value_merged_over_several_rows_belongs_to_each():
+    frame = pd.DataFrame({"region": ["N", "N", "S", "S"], "branch": ["a", "b", "a", "b"], "n": [1, 2, 3, 4]})
+    frame.set_index(["region", "branch"]).to_excel(file := io.BytesIO())
+    assert lines(file.getvalue()) == frame.to_csv(index=False).splitlines()
+
+
+def test_a_header_merged_over_two_rows_is_one_header():
+    book = workbook(Data=[["a", "b"], [], [1, 2]])
+    book["Data"].merge_cells("A1:A2")
+    book["Data"].merge_cells("B1:B2")
+    assert lines(saved(book)) == ["a,b", "", "1,2"]
+
+
+def test_dates_counted_from_1904_are_the_same_dates():
+    book = workbook(Data=[[date(2024, 2, 1)]])
+    book.epoch = CALENDAR_MAC_1904
+    assert lines(saved(book)) == ["2024-02-01"]
