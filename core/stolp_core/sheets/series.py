@@ -107,7 +107,7 @@ def _infer(written: pl.Series, name: str, mark: str | None, warnings: list[Fault
     if not strays.any() and not counted:
         return _texts(written) if (cells != "").any() else Numbers(values)
     figures = _are_figures(cells, strays)
-    codes = _codes(cells) if counted or figures else []
+    codes = _codes(cells)
     if codes and figures:
         if _are_slips(cells, values, codes):
             message = "Among amounts, the number has a leading zero or too many digits, as a code would."
@@ -166,10 +166,11 @@ def _are_figures(cells: pl.Series, strays: Mask) -> bool:
 
 def _are_dirt(cells: pl.Series, values: Vector, strays: Mask) -> bool:
     """Whether the stray cells are a few faults in a column of amounts."""
-    if not _are_many(values):
+    others = cells.filter(strays)
+    formatted = numbers.formatted(others)
+    if not _are_many(values) and others.filter(formatted).n_unique() <= MANY_NUMBERS:
         return False
-    words = cells.filter(strays)
-    words = words.filter(~numbers.formatted(words))
+    words = others.filter(~formatted)
     return words.n_unique() <= FEW or len(words) <= FEW_SHARE * len(values)
 
 

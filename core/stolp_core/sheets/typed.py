@@ -6,6 +6,9 @@ from stolp_core.cells import to_text
 from stolp_core.errors import refusal
 from stolp_core.sheets.numbers import LARGEST_EXACT
 
+_TICKS_A_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+_MOST_DAYS = 3_000_000  # from 1970, to beyond the year 9999
+
 
 def of_values(values: list[object], name: str) -> pl.Series:
     """Floats if the values are all JSON numbers that a float holds exactly, else texts."""
@@ -30,6 +33,17 @@ def of_series(series: pl.Series) -> pl.Series:
         floats = (series.cast(pl.String) if series.dtype.is_decimal() else series).cast(pl.Float64)
         if series.dtype.is_float() or not (floats.abs() >= LARGEST_EXACT).any():
             return floats
-    if series.dtype == pl.Datetime:
-        series = series.dt.to_string("%Y-%m-%dT%H:%M:%S%.f").str.strip_suffix("T00:00:00")
+        return series.cast(pl.String).str.replace(r"\.0+$", "").fill_null("")
+    if series.dtype in (pl.Date, pl.Datetime):
+        series = _spelled_dates(series)
     return series.cast(pl.String).fill_null("")
+
+
+def _spelled_dates(series: pl.Series) -> pl.Series:
+    """Databases write `infinity` as their largest date, on which polars would panic."""
+    ticks = _TICKS_A_DAY[series.dtype.time_unit] if isinstance(series.dtype, pl.Datetime) else 1
+    far = ((series.to_physical() // ticks).cast(pl.Int64).abs() > _MOST_DAYS).arg_true()
+    near = series.clone().scatter(far, None)
+    if series.dtype == pl.Datetime:
+        near = near.dt.to_string("%Y-%m-%dT%H:%M:%S%.f").str.strip_suffix("T00:00:00")
+    return near.cast(pl.String).scatter(far, "out of range")

@@ -23,6 +23,7 @@ from stolp_service.tables.sheet import LONG_CELL, NO_ROWS, NOT_UTF8, check_size
 
 SEPARATORS = "\t;|,"  # In order of preference: cells often hold commas, and seldom tabs.
 SAMPLE_ROWS = 50
+MOST_DETAIL_LINES = 10
 SAMPLE_CHARACTERS = 1 << 20
 BATCH_CELLS = 1 << 18
 MAX_LINE_CHARACTERS = 1 << 24
@@ -30,6 +31,11 @@ MAX_LINE_CHARACTERS = 1 << 24
 _BAD_QUOTE = (
     "A quote is not closed, or text follows a closing quote. Write a quote inside a quoted cell twice."
 )
+_ONE_COLUMN = (
+    "The file has only one column. Separate cells with commas, semicolons, tabs or pipes, and do not quote "
+    "whole lines."
+)
+_looks_joined = re.compile(f"[ {SEPARATORS}]").search
 _declared_separator = re.compile(r'"?sep=([\t;|,])', re.IGNORECASE).match
 _is_total = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE).fullmatch
 
@@ -61,6 +67,8 @@ def read(body: bytes, wanted: Sequence[str], separators: str = SEPARATORS) -> Sh
         warnings.append(Fault(f"Empty rows were left out: {cells.empty_rows}. {where}"))
     if not wanted and headers.looks_like_data(header):
         warnings.append(Fault("The header has numbers for names. If it is a row of data, add a header."))
+    if not wanted and len(places) == 1 and _looks_joined(name):
+        warnings.append(Fault(_ONE_COLUMN))
     return Sheet(list(places), cells.rows, lambda name: cells.column(places[name]), separator, warnings)
 
 
@@ -187,6 +195,8 @@ class _Cells:
             return (row + [""] * width)[:width]
         elif len(row) > width:
             cause = f"has {len(row)} cells, the header {width}. Quote any value that holds the separator."
+            if self.rows <= MOST_DETAIL_LINES:
+                cause += " Remove any export details above the header."
         else:
             cause = (
                 f"has {len(row)} of the header's {width} cells. Complete it, or remove it if it is a note."

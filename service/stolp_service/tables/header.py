@@ -65,8 +65,8 @@ def check_single_header(names: Sequence[str], rows: Sequence[Row]) -> None:
                 worded.append(name)
     if worded:
         raise refusal(
-            "The row has text where later rows have numbers, like a row of units or a second header. "
-            "Keep one header row, and only data below it.",
+            "The row has text where later rows have numbers, like a row of units, a second header, or a "
+            "header below export details. Keep one header row, and only data below it.",
             worded[0],
             1,
         )

@@ -1,4 +1,8 @@
-"""Parquet. Its footer settles most limits before a page is unpacked, and only needed columns are read."""
+"""Parquet. Its footer settles most limits before a page is unpacked, and only needed columns are read.
+
+pyarrow reads it: polars does not show the footer's unpacked sizes, and so could not refuse a small file
+that unpacks to more than the memory.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +23,7 @@ _TEXTS = pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view, 
 _OTHER_CELLS = (
     pa.types.is_integer,
     pa.types.is_floating,
-    pa.types.is_decimal128,
+    pa.types.is_decimal,
     pa.types.is_boolean,
     pa.types.is_date,
     pa.types.is_timestamp,
@@ -64,7 +68,7 @@ def _decoding() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError):
+    except (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise refusal("The Parquet file is damaged, cut short or encrypted. Write it again.") from None
 
 
@@ -122,6 +126,9 @@ def _series(array: pa.Array) -> pl.Series:
         return pl.Series([value and str(value) for value in array.to_pylist()], dtype=pl.String)
     if pa.types.is_timestamp(array.type):  # Arrow keeps UTC, whatever zone it names
         array = array.cast(pa.timestamp(array.type.unit))
+    if pa.types.is_decimal(array.type):  # polars has one width, of 38 digits
+        digits = array.type.precision
+        array = array.cast(pa.decimal128(digits, array.type.scale) if digits <= 38 else pa.string())
     if pa.types.is_float32(array.type):  # by its digits: widened, 0.1 would be 0.10000000149
         array = array.cast(pa.string()).cast(pa.float64())
     return pl.Series(array)

@@ -73,6 +73,8 @@ def test_what_is_left_out_or_assumed_is_said(text, warning):
         ('a,b\n1,x\n2,"SECRET\n3,y\n', 2, None, "quote is not closed"),
         ("a,b\nx,SECRET\ny,1\nz,2\n", 1, "b", "units"),
         ("Applicant,,Loan\nage,sex,amount\n30,f,900\n", 1, "Applicant", "second header"),
+        ("Report,Loans,May\na,b,c,d\n1,2,3,4\n5,6,7,8\n", 1, None, "export details"),
+        ("Report,Loans,May,\na,b,c,d\n1,2,3,4\n5,6,7,8\n", 1, "Report", "export details"),
         ("a,b\n---,---\n1,2\n", 1, None, "only dashes"),
         ("a,b\n1,2\na,b\n3,4\n", 2, None, "repeats the header"),
         ("a,b\nx,2\ny,3\nTotal,5\n", 3, "a", "totals"),
@@ -85,6 +87,12 @@ def test_an_unclear_layout_is_refused_with_its_place_and_cause(text, row, field,
     assert (fault.row, fault.field) == (row, field)
     assert cause in fault.message
     assert "SECRET" not in fault.message
+
+
+@pytest.mark.parametrize("text", ["a b\n1 2\n", '"a,b"\n"x,2"\n'])
+def test_cells_that_no_separator_divides_are_pointed_out(text):
+    (warning,) = read_table(text.encode())[1]
+    assert "only one column" in warning
 
 
 def zipped(text):

@@ -23,6 +23,13 @@ TYPES = {
     "single floats": (pa.array([0.1, float("nan")], pa.float32()), "number", [0.1, None]),
     "half floats": (pa.array([0.5, None], pa.float16()), "number", [0.5, None]),
     "decimals": (pa.array([Decimal("1200.10"), None]), "number", [1200.1, None]),
+    "narrow decimals": (pa.array([Decimal("1200.10"), None], pa.decimal32(6, 2)), "number", [1200.1, None]),
+    "wide decimals": (pa.array([Decimal("1200.10"), 0], pa.decimal256(76, 38)), "number", [1200.1, 0]),
+    "long decimal ids": (
+        pa.array([2**53 + 1, 7], pa.decimal128(38, 9)),
+        "category",
+        ["9007199254740993", "7"],
+    ),
     "booleans": (pa.array([True, None]), "category", ["true", None]),
     "codes": (pa.array(["01", "1"]), "category", ["01", "1"]),
     "numbers as text": (pa.array(["1.5", "NA"]), "number", [1.5, None]),
@@ -64,6 +71,14 @@ def test_each_type_reads_as_its_text_would(array, kind, expected):
 def test_how_the_pages_are_written_makes_no_difference(options):
     table, warnings = read_table(as_parquet(VALUES, **options))
     assert (values(table), warnings) == (VALUES, [])
+
+
+@pytest.mark.parametrize(("kind", "far"), [(pa.date32(), -(2**31)), (pa.timestamp("us"), 2**63 - 1)])
+def test_a_databases_infinite_date_is_no_date(kind, far):
+    body = as_parquet(VALUES | {"opened": pa.array([0, far, None], kind)})
+    assert values(read_table(body)[0])["opened"] == ["1970-01-01", "out of range", None]
+    fault = first_fault(rows_to_score, body)
+    assert (fault.row, fault.field) == (2, "opened")
 
 
 def test_a_file_from_polars_is_read():

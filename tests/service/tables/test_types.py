@@ -53,6 +53,10 @@ def test_a_dirty_cell_among_amounts_is_reported_by_row_and_field(dirt):
     assert dirt not in fault.message
 
 
+def test_a_word_among_formatted_amounts_does_not_make_them_categories():
+    assert "plain number" in column_fault([*(f"${amount}" for amount in AMOUNTS), "unknown"]).message
+
+
 @pytest.mark.parametrize("cell", ["1,200.50", "1 200", "1.200,5", "$12", "12%", "(12)", "1,5"])
 def test_a_formatted_number_is_reported_with_the_cause(cell):
     assert "plain number" in column_fault(["7", cell]).message
