@@ -108,6 +108,7 @@ def publish(app: Flask) -> Api:
         API_TITLE="Stolp", API_VERSION=version("stolp"), OPENAPI_VERSION="3.1.0", OPENAPI_URL_PREFIX="/"
     )
     app.url_map.strict_slashes = False  # /docs answers without a redirect
+    app.url_map.merge_slashes = False  # its redirect says http://, even behind a TLS proxy
     spec = {"info": {"description": INTRODUCTION}, "security": [{"key": []}], "extra_plugins": [Refusals()]}
     api = Api(app, spec_kwargs=spec)
     api.ma_plugin.converter.add_attribute_function(_key_rules)

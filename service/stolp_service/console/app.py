@@ -52,7 +52,7 @@ def create_console(api: Flask) -> Flask:
     app = Flask(__package__)
     app.extensions.update(api.extensions)
     app.config.update(MAX_CONTENT_LENGTH=bodies.MAX_JSON_BYTES, WTF_CSRF_TIME_LIMIT=None)
-    app.url_map.strict_slashes = False
+    app.url_map.strict_slashes = app.url_map.merge_slashes = False  # their redirects would leave TLS
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(formats.FILTERS)
     app.jinja_env.globals.update(may=access.may, url_with=pages.url_with, cut_off_labels=cut_off_form.LABELS)
