@@ -1,4 +1,4 @@
-# Needs POSTGRES_PASSWORD and STOLP_ADMIN_KEY, in the environment or in .env. See docs/running.md.
+# Needs POSTGRES_PASSWORD and STOLP_ADMIN_KEY, in the environment or in .env. See docs/deployment.md.
 name: stolp
 
 x-environment: &environment
