@@ -6,6 +6,7 @@ To hold a job in `running` for as long as a test needs, the tests suspend the fi
 import csv
 import os
 import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -92,6 +93,34 @@ def test_eight_simultaneous_trainings_of_a_new_name_give_versions_1_to_8(server,
         second.wait_for("worker ready")
         numbers = list(pool.map(lambda _: server.train("crowded", **loans), range(8)))
     assert sorted(numbers) == version_numbers(server, "crowded") == [1, 2, 3, 4, 5, 6, 7, 8]
+
+
+def test_the_number_of_an_archived_version_is_not_given_again(server, loans):
+    assert [server.train("archived", **loans) for _ in range(2)] == [1, 2]
+    archived = server.http.post("/v1/models/archived/versions/2/archive").raise_for_status().json()
+    assert server.train("archived", **loans) == 3
+    assert server.http.get("/v1/models/archived/versions/2").json() == archived
+
+
+def test_twenty_clients_are_answered_and_logged_while_a_training_finishes(server, loans):
+    server.train("busy", **loans)
+    applicant, trained = b"\n".join(LOANS.splitlines()[:2]), threading.Event()
+
+    def score():
+        answered = []
+        while not (answered and trained.is_set()):
+            answered += server.predict("busy", applicant)
+            trained.wait(0.2)  # leaves the fit, which gives way to scoring, some time
+        return len(answered)
+
+    with ThreadPoolExecutor(20) as pool:
+        clients = [pool.submit(score) for _ in range(20)]
+        try:
+            assert server.train("busy", **loans) == 2
+        finally:
+            trained.set()
+    logged = server.http.get("/v1/decisions", params={"model": "busy", "limit": 1}).json()
+    assert logged["total"] == sum(client.result() for client in clients)
 
 
 def test_the_positive_class_defaults_to_the_champions(server, loans):

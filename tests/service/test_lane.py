@@ -213,6 +213,31 @@ def test_an_alias_move_and_a_revocation_reach_every_worker_at_once(server):
         assert set(pool.map(ask, range(24))) == {(401, None)}
 
 
+def test_both_warm_workers_score_with_the_champion_of_the_moment(server):
+    def worker_of(connection):
+        post(connection)
+        port = connection.sock.getsockname()[1]
+        family = server.descendants()
+        return next(one for one in family if any(port in link.raddr for link in one.net_connections()))
+
+    scores = {number: server.predict("loans", ONE, version=number)[0]["probability"] for number in (1, 2)}
+    assert scores[1] != scores[2]
+    with ExitStack() as stack:
+        connections = {}
+
+        def reach_both():
+            connection = stack.enter_context(connect(server))
+            connections[worker_of(connection)] = connection
+            return len(connections) == 2
+
+        until(reach_both)
+        for number in (2, 1):
+            server.http.put(f"{LOANS}/aliases/champion", json={"version": number}).raise_for_status()
+            for connection in connections.values():
+                _, reply = post(connection)
+                assert (reply["version"], reply["predictions"][0]["probability"]) == (number, scores[number])
+
+
 def test_a_locked_log_holds_back_replies_and_nothing_else(server, flask):
     database = flask.extensions["database"]
     with connect(server) as waiting:

@@ -39,6 +39,11 @@ def book(seed, rows=300):
     ]
 
 
+def model_file(records, method, special_values):
+    columns = table(**{name: [record[name] for record in records] for name in records[0]})
+    return artifact.dump(fit(columns, method, special_values=special_values, weight_column="weight"), {})
+
+
 def upload(admin, records):
     return {"dataset": body(admin.post("/v1/datasets", json=records), 201)["id"]}
 
@@ -47,8 +52,8 @@ def evaluate(admin, records, status=200):
     return body(admin.post(f"{LOANS}/versions/1/evaluate", json=upload(admin, records)), status)
 
 
-def probabilities(admin, *records):
-    return [row["probability"] for row in predict(admin, *records)["predictions"]]
+def probabilities(admin, *records, **query):
+    return [row["probability"] for row in predict(admin, *records, **query)["predictions"]]
 
 
 @pytest.fixture(scope="module", params=METHODS)
@@ -63,9 +68,7 @@ def admin(method, tmp_path_factory):
     database = app.extensions["database"]
     migrate(database)
     admin = client_of(app, keys.create(database, "admin", Role.ADMIN)[1])
-    records = book(0)
-    columns = table(**{name: [record[name] for record in records] for name in records[0]})
-    store(admin, artifact.dump(fit(columns, method, special_values=SPECIAL, weight_column="weight"), {}))
+    store(admin, model_file(book(0), method, SPECIAL))
     yield admin
     database.close()
 
@@ -87,6 +90,13 @@ def test_each_special_code_and_a_blank_has_its_own_risk(admin):
         for score in (-9, None, -7)
     )
     assert bad > blank > good
+
+
+def test_the_size_of_a_special_code_moves_no_score(admin, method):
+    codes = {-9: -9_000_000, -7: -7_000_000}
+    recoded = [record | {"score": codes.get(record["score"], record["score"])} for record in book(0)]
+    version = store(admin, model_file(recoded, method, {"score": tuple(codes.values())}))["version"]
+    assert probabilities(admin, *recoded, version=version) == pytest.approx(probabilities(admin, *book(0)))
 
 
 def test_evaluation_measures_the_very_scores_that_are_served(admin):

@@ -1,8 +1,13 @@
 import hashlib
 
+import pytest
+
+from stolp_core.methods import METHODS
 from stolp_core.methods.protocol import Page
 from stolp_service import registry
+from stolp_service.jobs import attempts, kinds
 from tests.service.api.clients import LINEAGE, LOANS, body, predict, store, together
+from tests.service.api.traffic import applicants, upload
 
 
 def promote(admin, version, alias="champion"):
@@ -62,6 +67,17 @@ def test_an_archived_version_keeps_its_number_and_file_but_does_not_score(admin,
     body(promote(admin, 2), 409)
     assert admin.get(f"{LOANS}/versions/2/export").status_code == 200
     assert store(admin, model_files[0])["version"] == 3
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_training_holds_no_transaction_while_it_fits(admin, database, method):
+    request = {"dataset": upload(admin, applicants(100)), "target": "y", "id_column": "application"}
+    job = body(admin.post(f"{LOANS}/train/{method}", json=request), 202)
+    attempt, in_use = attempts.claim(database, job["id"]), []
+    kinds.perform(database, attempt, lambda *_: in_use.append(database.engine.pool.checkedout()))
+    assert body(admin.get(f"/v1/jobs/{job['id']}"))["version"] == 1
+    assert len(in_use) > 2
+    assert not any(in_use)
 
 
 def test_a_version_with_an_alias_cannot_be_archived(admin, two_versions):

@@ -1,6 +1,7 @@
 """A version's card and drawing, in the browser."""
 
 import csv
+import hashlib
 import io
 import json
 
@@ -8,7 +9,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from stolp_core import artifact
 from stolp_core.methods import METHODS
+from tests.core.tables import fit, loans
 from tests.service.console.browsing import MARKUP, draw_charts, fits_the_screen, new_key, sign_in
 
 
@@ -106,6 +109,39 @@ def test_a_clustering_keeps_its_pillars_when_its_data_set_goes(page, server):
     mark = page.locator("#map .trace:has(.textpoint)", has_text="2").locator(".point").bounding_box()
     page.mouse.click(mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2)
     expect(page.get_by_role("heading", name="Pillar 2")).to_be_visible()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_imported_version_shows_the_same_figures_and_where_it_came_from(page, server, method):
+    source, copy = f"demo-{method}", f"imported-{method}"
+    file = server.http.get(f"/v1/models/{source}/versions/1/export").content
+    server.http.post(f"/v1/models/{copy}/import", content=file).raise_for_status()
+    visit(page, f"/admin/models/{source}/versions/1")
+    figures = {part: page.locator(part).inner_text() for part in ("#performance", "#columns")}
+    expect(page.locator("#lineage a")).to_have_count(2)  # its data set and its job
+
+    page.goto(f"/admin/models/{copy}")
+    page.get_by_role("link", name="Version 1", exact=True).first.click()
+    page.wait_for_url("**/versions/1")
+    draw_charts(page)
+    assert {part: page.locator(part).inner_text() for part in figures} == figures
+    expect(page.locator("#lineage")).to_contain_text(f"model = {source}")
+    expect(page.locator("#lineage")).to_contain_text(hashlib.sha256(file).hexdigest())
+    expect(page.locator("#lineage a")).to_have_count(0)  # those ids are another registry's
+    visit(page, f"/admin/models/{copy}/versions/1/drawing")
+    assert page.locator(".chart .svg-container").count() == page.locator(".chart").count() > 0
+
+
+@pytest.mark.parametrize("value", [None, 7, MARKUP, [MARKUP], {MARKUP: {"a": [None, 1.5]}}])
+def test_an_imported_lineage_of_any_form_is_shown_as_text(page, server, value):
+    keys = ("origin", "dataset", "dataset_sha256", "job", "request", "code_version", "file_sha256")
+    file = artifact.dump(fit(loans(60)), dict.fromkeys(keys, value))
+    number = server.http.post("/v1/models/imported-odd/import", content=file).json()["version"]
+    for part in ("", f"/side-by-side?version=1&version={number}", f"/versions/{number}"):
+        visit(page, f"/admin/models/imported-odd{part}")
+        assert page.locator("main b, main img").count() == 0
+    visit(page, f"/admin/models/imported-odd/versions/{number}/drawing")
+    expect(page.locator("#map")).to_contain_text("imported without its data set")
 
 
 def test_a_candidate_new_class_leads_the_pillars(page, server):
