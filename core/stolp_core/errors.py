@@ -1,7 +1,8 @@
 """The one error that the core raises for input it cannot use."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import islice
 
 MAX_FAULTS = 50
@@ -42,6 +43,16 @@ def refuse_any(faults: Iterable[Fault]) -> None:
     """Raise the first `MAX_FAULTS` of the faults, if there are any."""
     if found := list(islice(faults, MAX_FAULTS)):
         raise InputError(*found)
+
+
+@contextmanager
+def rows_after(start: int) -> Iterator[None]:
+    """Number the faults of a slice of rows as the whole table does."""
+    try:
+        yield
+    except InputError as error:
+        faults = (replace(fault, row=fault.row and fault.row + start) for fault in error.faults)
+        raise InputError(*faults) from None
 
 
 def require(condition: object, what: str) -> None:

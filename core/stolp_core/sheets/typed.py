@@ -14,16 +14,22 @@ def of_values(values: list[object], name: str) -> pl.Series:
     """Floats if the values are all JSON numbers that a float holds exactly, else texts."""
     types = set(map(type, values)) - {type(None)}
     if types <= {str}:
-        return pl.Series(values, dtype=pl.String).fill_null("")
-    if types <= {int, float} and all(abs(value) <= LARGEST_EXACT for value in values if type(value) is int):
+        texts = pl.Series(values, dtype=pl.String)
+        return texts.fill_null("") if texts.has_nulls() else texts
+    if types <= {int, float} and (int not in types or _are_exact(values)):
         return pl.Series(values, dtype=pl.Float64, strict=False)
-    texts = []
+    spelled = []
     for row, value in enumerate(values, 1):
         try:
-            texts.append(to_text(value))
+            spelled.append(to_text(value))
         except ValueError as error:
             raise refusal(str(error), name, row) from None
-    return pl.Series(texts, dtype=pl.String)
+    return pl.Series(spelled, dtype=pl.String)
+
+
+def _are_exact(numbers: list[object]) -> bool:
+    integers = [number for number in numbers if type(number) is int]
+    return min(integers) >= -LARGEST_EXACT and max(integers) <= LARGEST_EXACT
 
 
 def of_series(series: pl.Series) -> pl.Series:

@@ -7,11 +7,10 @@ would blur the drift of real traffic. The job's record says who asked, and with 
 import csv
 import io
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
-from stolp_core.errors import InputError
+from stolp_core.errors import rows_after
 from stolp_core.table import Numbers, Table
 from stolp_service import answers, datasets, policies, registry
 from stolp_service.database import Database
@@ -67,11 +66,8 @@ def run(database: Database, job: Job, progress: Callable[[float, str], None]) ->
     size = min(SLICE_ROWS, max(SLICE_CELLS // width, 1))
     for position, (start, rows) in enumerate(datasets.slices(database, dataset, size)):
         progress(start / dataset.rows, "scoring")
-        try:
+        with rows_after(start):
             cells = model.columns.encode_table(rows)
-        except InputError as error:
-            faults = (replace(fault, row=fault.row and fault.row + start) for fault in error.faults)
-            raise InputError(*faults) from None
         ids = model.ids_of_table(rows)
         found = answers.answer(model, cells, ids, policy, explain=explain, confidential=False)
         text = answers.as_csv(model, found)

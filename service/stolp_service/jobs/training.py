@@ -13,7 +13,7 @@ from stolp_service.database import Database
 from stolp_service.jobs import records
 from stolp_service.keys import Author
 from stolp_service.schema import Job, Json
-from stolp_service.tables.sheet import WAYS_OUT
+from stolp_service.tables.limits import WAYS_OUT
 
 KIND = "train"
 

@@ -19,7 +19,7 @@ from stolp_core.errors import Fault, refusal
 from stolp_core.sheets import Sheet
 from stolp_service.tables import header as headers
 from stolp_service.tables.header import Row, extent, is_empty
-from stolp_service.tables.sheet import LONG_CELL, NO_ROWS, NOT_UTF8, check_size
+from stolp_service.tables.limits import LONG_CELL, NO_ROWS, NOT_UTF8, check_size
 
 SEPARATORS = "\t;|,"  # In order of preference: cells often hold commas, and seldom tabs.
 SAMPLE_ROWS = 50

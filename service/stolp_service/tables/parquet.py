@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 from stolp_core.cells import Lookup, tidy
 from stolp_core.errors import Fault, InputError, refusal, refuse_any
 from stolp_core.sheets import Sheet, typed
-from stolp_service.tables import sheet
-from stolp_service.tables.sheet import check_distinct, check_size, check_unpacked
+from stolp_service.tables import limits
+from stolp_service.tables.limits import check_distinct, check_size, check_unpacked
 
 _PANDAS_INDEX = "__index_level_"
 _TEXTS = pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view, pa.types.is_dictionary
@@ -47,7 +47,7 @@ def read(body: bytes, wanted: Sequence[str]) -> Sheet:
     needed = set(map(Lookup(zip(names, names, strict=True)).get, wanted))
     refuse_any(fault for fault in unread if fault.field in needed or not fields)
     if not file.rows or not fields:
-        raise refusal(sheet.NO_ROWS)
+        raise refusal(limits.NO_ROWS)
     warnings = [Fault(f"{fault.message} It was left out.", fault.field) for fault in unread]
     return Sheet(list(fields), file.rows, lambda name: file.cells(fields[name], name), warnings=warnings)
 
@@ -87,7 +87,7 @@ class _File:
         check_unpacked(sum(chunk.total_uncompressed_size for chunk in chunks))
         # No text is longer than its chunk, so a batch of this many rows is within the limit.
         self._delta_rows = {
-            chunk.path_in_schema: sheet.MAX_UNPACKED_BYTES // max(chunk.total_uncompressed_size, 1)
+            chunk.path_in_schema: limits.MAX_UNPACKED_BYTES // max(chunk.total_uncompressed_size, 1)
             for chunk in sorted(chunks, key=lambda chunk: chunk.total_uncompressed_size)
             if {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"} & set(chunk.encodings)
         }
@@ -114,8 +114,8 @@ class _File:
         if cells.dtype == pl.String:
             self._text_bytes += int(cells.str.len_bytes().cast(pl.Int64).sum())
             check_unpacked(self._text_bytes)
-            if (cells.str.len_chars() > sheet.MAX_CELL_CHARACTERS).any():
-                raise refusal(sheet.LONG_CELL, name)
+            if (cells.str.len_chars() > limits.MAX_CELL_CHARACTERS).any():
+                raise refusal(limits.LONG_CELL, name)
         return cells
 
 

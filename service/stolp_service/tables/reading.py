@@ -12,8 +12,8 @@ from stolp_core.columns import Column, near_miss
 from stolp_core.errors import refusal
 from stolp_core.sheets import Inferred, Sheet
 from stolp_core.table import Table
+from stolp_service.tables.limits import WAYS_OUT
 from stolp_service.tables.records import is_json
-from stolp_service.tables.sheet import WAYS_OUT
 
 if TYPE_CHECKING:
     from stolp_core.model import Model

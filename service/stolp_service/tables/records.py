@@ -3,15 +3,18 @@
 import codecs
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 
 from stolp_core.errors import Fault, refusal, refuse_any
-from stolp_service.tables.sheet import NOT_UTF8, check_distinct, check_size
+from stolp_service.tables.limits import NOT_UTF8, check_distinct, check_size
 
 MAX_NESTING = 32
 SHORT_BYTES = 2**20
+PART_ROWS = 2000
 
 _TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep, which is the limit."
 _RULES = (
@@ -23,6 +26,7 @@ _COMMENTS = rb"(?:\s++|(?://|#)[^\n]*+|/\*(?s:.*?)\*/)*+"
 _starts_as_json = re.compile(
     rb'(?:\xef\xbb\xbf)?%b(?:\{|\[%b(?:[\[\]{"0-9-]|null|\Z))' % (_COMMENTS, _COMMENTS)
 ).match
+_opening = re.compile(rb'(?:\xef\xbb\xbf)?\s{0,99}(\{\s{0,99}"records"\s{0,99}:)?').match
 
 
 def is_json(body: bytes, media_type: str | None = None) -> bool:
@@ -34,9 +38,7 @@ def is_json(body: bytes, media_type: str | None = None) -> bool:
 def json_records(body: bytes) -> list[dict[str, object]]:
     """The body's records: one or more."""
     body = body.removeprefix(codecs.BOM_UTF8)
-    containers = body.count(b"{") + body.count(b"[")
-    if len(body) > SHORT_BYTES:  # decoded, punctuation alone would take thirty times its size
-        check_size(rows=containers - 2, cells=body.count(b","))
+    containers = _containers(body)
     document = _decode(body)
     records = document.get("records") if isinstance(document, dict) else document
     if not isinstance(records, list) or not records:
@@ -55,6 +57,34 @@ def json_records(body: bytes) -> list[dict[str, object]]:
         # msgspec would keep the last of two equal keys, unsaid.
         json.loads(body, object_pairs_hook=_check_keys, parse_int=len, parse_float=len)
     return records
+
+
+def json_parts(body: bytes) -> Iterator[bytes]:
+    """The body as several of its own shape that share out its records, which as objects are far larger.
+
+    A body of another shape, or a malformed one, comes whole, for `json_records` to read or refuse.
+    """
+    _containers(body)
+    opening = _opening(body)
+    assert opening  # it may be empty
+    end = body.rfind(b"]") + 1
+    closing = b"}" if opening[1] else b""
+    records: list[msgspec.Raw] = []
+    if body[end:].strip() == closing:
+        with suppress(ValueError, RecursionError):
+            records = msgspec.json.decode(memoryview(body)[opening.end() : end], type=list[msgspec.Raw])
+    if not records:
+        yield body
+    for start in range(0, len(records), PART_ROWS):
+        yield b"%b[%b]%b" % (opening[0], b",".join(records[start : start + PART_ROWS]), closing)
+
+
+def _containers(body: bytes) -> int:
+    """A bound on the lists and objects, within the limits: decoded, they take thirty times their size."""
+    containers = body.count(b"{") + body.count(b"[")
+    if len(body) > SHORT_BYTES:
+        check_size(rows=containers - 2, cells=body.count(b","))
+    return containers
 
 
 def _decode(body: bytes) -> Any:

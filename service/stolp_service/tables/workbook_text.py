@@ -26,7 +26,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 from stolp_core.cells import to_text
 from stolp_core.errors import InputError, refusal
 from stolp_service.tables.header import Row
-from stolp_service.tables.sheet import LONG_CELL, MAX_CELL_CHARACTERS, check_size, check_unpacked
+from stolp_service.tables.limits import LONG_CELL, MAX_CELL_CHARACTERS, check_size, check_unpacked
 
 MAX_SHEET_ROWS = 2**20  # Excel's own limit
 

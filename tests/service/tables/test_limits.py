@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from stolp_service.tables import read_table, sheet, workbook_text
+from stolp_service.tables import limits, read_table, workbook_text
 from tests.service.tables.formats import FORMATS, SHEET, as_parquet, as_xlsx, edited, saved, workbook
 from tests.service.tables.samples import first_fault
 
@@ -32,9 +32,9 @@ SMALL = {"a": [1, 3], "b": [2, 4]}
 @pytest.mark.parametrize(("what", "size"), [("rows", 2), ("columns", 2), ("cells", 4)])
 def test_a_table_is_read_at_a_limit_and_refused_past_it(monkeypatch, name, what, size):
     body = FORMATS[name](SMALL)
-    monkeypatch.setattr(sheet, f"MAX_{what.upper()}", size)
+    monkeypatch.setattr(limits, f"MAX_{what.upper()}", size)
     assert len(read_table(body)[0]) == 2
-    monkeypatch.setattr(sheet, f"MAX_{what.upper()}", size - 1)
+    monkeypatch.setattr(limits, f"MAX_{what.upper()}", size - 1)
     assert f"more than {size - 1} {what}" in first_fault(read_table, body).message
 
 

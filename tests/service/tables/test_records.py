@@ -1,8 +1,12 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from stolp_core.errors import InputError
 from stolp_service.tables import is_json, json_records, read_table
+from stolp_service.tables.records import json_parts
 from tests.service.tables.samples import VALUES, first_fault, values
 
 RECORDS = [dict(zip(VALUES, row, strict=True)) for row in zip(*VALUES.values(), strict=True)]
@@ -54,6 +58,7 @@ def test_an_absent_key_in_a_data_set_is_a_blank_with_a_warning():
         (b'[{"a": "\\ud800"}]', None, None, "not valid JSON"),
         (b'[{"a": 1}, {"a": [2]}]', 2, "a", "Expected text, a number"),
         (b'[{"a": 1, "a": 2}]', None, "a", "Two columns"),
+        (b'{"records": [{"a": 1}], "records": [{"a": 2}]}', None, "records", "Two columns"),
         (b'[{"a": 1, "a ": 2}]', 1, "a", "Two columns"),
     ],
 )
@@ -71,3 +76,34 @@ def nested(depth):
 def test_nesting_is_limited(depth):
     assert len(json_records(nested(32))) == 1
     assert "32 levels" in first_fault(json_records, nested(depth)).message
+
+
+def outcome(body):
+    try:
+        table, warnings = read_table(body)
+    except InputError as error:
+        return error.faults
+    return values(table), warnings
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from("abc"), st.sampled_from([None, 1, 2.5, "01", "x]", True, 2**60])),
+        min_size=1,
+        max_size=6,
+    ),
+    st.sampled_from(["%s", '{"records": %s}', '{"records": %s, "more": []}']),
+)
+def test_records_read_in_parts_as_they_do_whole(records, shape):
+    body = (shape % json.dumps(records)).encode()
+    whole = outcome(body)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("stolp_service.tables.records.PART_ROWS", 2)
+        assert outcome(body) == whole
+
+
+def test_a_fault_in_a_later_part_has_its_row_in_the_file():
+    body = json.dumps({"records": [{"a": 1}] * 2500 + [{"a": []}]}).encode()
+    assert len(list(json_parts(body))) == 2
+    assert first_fault(read_table, body).row == 2501
