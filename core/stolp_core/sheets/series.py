@@ -22,8 +22,12 @@ FEW = 5
 FEW_SHARE = 0.05
 DATE_SAMPLE = 20
 FAULTS_KEPT = 10
+SERIAL_DAYS = 36_526, 51_135  # 2000 to 2039, as a spreadsheet counts
 
 _CODE = r"^(?:0[0-9]+|[+-]?[0-9]{16,})$"
+_SERIAL_DATES = (
+    "The numbers may be dates, as a spreadsheet's count of days. If they are, save them as year-month-day."
+)
 
 
 def infer_table(sheet: Sheet) -> tuple[Inferred, list[Fault]]:
@@ -38,6 +42,8 @@ def infer_table(sheet: Sheet) -> tuple[Inferred, list[Fault]]:
         except InputError as error:
             found, faults[name] = _texts(cells), error.faults
             warnings.append(error.faults[0])
+        if isinstance(found, Numbers) and _are_serial_dates(found.values):
+            warnings.append(Fault(_SERIAL_DATES, name))
         if isinstance(found, Numbers) and sheet.separator is None and cells.dtype == pl.String:
             found = replace(found, quoted=True)
         series[name] = found
@@ -145,6 +151,15 @@ def _codes(cells: pl.Series) -> list[int]:
 
 def _are_many(values: Vector) -> bool:
     return len(np.unique(values[~np.isnan(values)])) > MANY_NUMBERS
+
+
+def _are_serial_dates(values: Vector) -> bool:
+    """Whether many whole numbers all lie among recent days, and repeat as ids would not."""
+    first, last = SERIAL_DAYS
+    if not first <= np.fmin.reduce(values) <= np.fmax.reduce(values) <= last:
+        return False
+    days = values[~np.isnan(values)]
+    return not (days % 1).any() and MANY_NUMBERS < len(np.unique(days)) < len(days)
 
 
 def _are_slips(cells: pl.Series, values: Vector, codes: list[int]) -> bool:

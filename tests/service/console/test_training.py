@@ -9,6 +9,7 @@ from stolp_service.schema import Dataset
 from stolp_service.tables import write_csv
 from tests.service.console.browsing import MARKUP, fits_the_screen, new_key, sign_in
 from tests.service.running import LOANS, ROLES
+from tests.service.tables.formats import FORMATS
 
 DATASET = Dataset(
     id="d",
@@ -51,6 +52,13 @@ def test_a_file_is_uploaded_and_trained_on_and_its_job_is_followed_to_the_end(pa
     assert (version["id_column"], version["protected"]) == ("application", ["sex"])
     assert columns["term_months"]["type"] == "category"
     assert columns["bureau_score"]["special_values"] == [-9, -8]
+
+
+@pytest.mark.parametrize("name", ["parquet", "xlsx"])
+def test_a_binary_table_is_uploaded_whatever_its_name(page, name):
+    upload(page, FORMATS[name]({"income": [1200.5, 900], "home": ["own", "rent"]}))
+    expect(page.get_by_role("row", name="income number")).to_be_visible()
+    expect(page.get_by_role("row", name="home category")).to_be_visible()
 
 
 def test_a_refused_training_keeps_what_was_typed_and_marks_the_input(page, server):

@@ -128,6 +128,20 @@ def test_unclear_dates_stay_categories_with_a_warning(cells, cause):
     assert cause in warning
 
 
+@pytest.mark.parametrize(
+    ("numbers", "said"),
+    [
+        ([*range(45300, 45330)] * 2, True),
+        (range(45300, 45360), False),
+        ([*range(20000, 60000, 999)] * 2, False),
+    ],
+    ids=["days", "ids", "amounts"],
+)
+def test_a_spreadsheets_counts_of_days_stay_numbers_with_a_warning(numbers, said):
+    kind, _, warnings = read_column([*numbers, ""])
+    assert (kind, ["count of days" in warning for warning in warnings]) == ("number", [True] * said)
+
+
 def test_public_data_is_read_without_a_warning(data_dir):
     table, warnings = read_table((data_dir / "hmeq.csv").read_bytes())
     expected = pl.read_csv(data_dir / "hmeq.csv", infer_schema_length=None).to_dict(as_series=False)
