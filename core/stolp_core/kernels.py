@@ -9,11 +9,12 @@ import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast, get_origin, get_type_hints
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core import caching
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
@@ -27,8 +28,43 @@ FITTING: list[Any] = []
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 
-class _ScoringCache(FunctionCache):  # type: ignore[misc]
-    """numba's cache, less the setting up of the whole compiler that comes before each read.
+class _InHome(caching.UserWideCacheLocator):  # type: ignore[misc]
+    def ensure_cache_path(self) -> None:
+        if not Path(self.get_cache_path()).is_absolute():  # numba would make a folder named `~`
+            raise FileNotFoundError
+        super().ensure_cache_path()
+
+
+class _ReadOnly:
+    def ensure_cache_path(self) -> None:
+        """numba passes over a folder that it cannot write to, however much is cached there."""
+
+
+class _Places(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _chosen = (caching.UserProvidedCacheLocator, caching.InTreeCacheLocator)
+    _locator_classes = (*_chosen, _InHome, *(type(one.__name__, (_ReadOnly, one), {}) for one in _chosen))
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """numba's cache, where a full disk or a file cut short costs only a compilation."""
+
+    _impl_class = _Places
+
+    def _load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(OSError):
+            try:
+                return super()._load_overload(sig, target_context)
+            except (EOFError, UnpicklingError):
+                self.flush()
+        return None
+
+    def _save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super()._save_overload(sig, data)
+
+
+class _ScoringCache(_Cache):
+    """The same, less the setting up of the whole compiler that comes before each read.
 
     Scoring kernels link only to numba's runtime. After a miss the compiler sets itself up.
     """
@@ -52,7 +88,7 @@ def inlined(function: Function) -> Function:
 
 def fitting_kernel(function: Function) -> Function:
     """Compile a function that training calls. Its annotations are its signature; arrays are C-ordered."""
-    return _register(function, FITTING, FunctionCache)
+    return _register(function, FITTING, _Cache)
 
 
 def scoring_kernel(function: Function) -> Function:
@@ -70,12 +106,11 @@ def load(kernels: list[Any]) -> None:
         kernel.disable_compile()
 
 
-def _register(function: Function, kernels: list[Any], cache: type[FunctionCache]) -> Function:
+def _register(function: Function, kernels: list[Any], cache: type[_Cache]) -> Function:
     function.__qualname__ += "_" + _fingerprint(function)
     kernel = numba.njit(nogil=True, error_model="numpy")(function)
     if is_jitted(kernel):
-        with suppress(RuntimeError):  # no writable folder: compile at each start
-            kernel._cache = cache(function)
+        kernel._cache = cache(function)
     kernels.append(kernel)
     return cast(Function, kernel)
 

@@ -1,8 +1,11 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import numpy as np
+import pytest
 
 from stolp_core import artifact, kernels
 from stolp_core.credit.policy import Policy
@@ -69,3 +72,17 @@ def test_cached_scoring_kernels_answer_alike_without_the_compiler(tmp_path):
     *answers, compiler_modules = printed.splitlines()
     assert answers == expected
     assert compiler_modules == "set()"
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_eight_threads_score_as_one_does_and_start_no_pool_of_numbas(method):
+    model = fit(loans(), method)
+    batches = [model.columns.encode_table(loans(500, seed)) for seed in range(8)] * 4
+
+    def score(cells):
+        return model.predict(cells).probability.tolist()
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(score, batches)) == list(map(score, batches))
+    with pytest.raises(ValueError, match="not initialized"):
+        numba.threading_layer()
