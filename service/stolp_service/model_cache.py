@@ -19,6 +19,17 @@ CAPACITY_BYTES = 512 * 2**20
 LIGHT_BYTES = 4 * 2**20
 
 
+def read_stored(database: Database, version_id: str) -> tuple[Model, bytes]:
+    """A version's model and its file, or `Unavailable` if that is damaged."""
+    with database.read() as session:
+        data = session.get_one(Artifact, version_id).data
+    try:
+        return artifact.load(data)[0], data
+    except InputError as error:
+        log.error("stored model unreadable", version_id=version_id)
+        raise Unavailable(f"The stored version cannot be loaded. {error}") from error
+
+
 class ModelCache:
     """Models by version id. Past the capacity the least recently used go, but never the newest."""
 
@@ -56,12 +67,6 @@ class ModelCache:
 
     def _load(self, version_id: str) -> tuple[Model, int]:
         """The model and its size, taken as that of its file, which is not compressed."""
-        with self._database.read() as session:
-            data = session.get_one(Artifact, version_id).data
-        try:
-            model, _ = artifact.load(data)
-        except InputError as error:
-            log.error("stored model unreadable", version_id=version_id)
-            raise Unavailable(f"The stored version cannot be loaded. {error}") from error
+        model, data = read_stored(self._database, version_id)
         _ = model.reader  # built here, so that a held model has nothing slow left to do
         return model, len(data)

@@ -8,6 +8,7 @@ from stolp_core.errors import refusal
 from stolp_service.database import Database
 from stolp_service.errors import Conflict, NotFound
 from stolp_service.keys import Author
+from stolp_service.model_cache import read_stored
 from stolp_service.registry.events import record
 from stolp_service.registry.lookup import (
     CHAMPION,
@@ -16,6 +17,7 @@ from stolp_service.registry.lookup import (
     is_alias,
     lock_version,
     policy_history,
+    resolve,
 )
 from stolp_service.schema import Alias, RegisteredModel, Version
 
@@ -26,6 +28,9 @@ def set_alias(database: Database, name: str, alias: str, number: int, author: Au
     """Point an alias at a version."""
     if not is_alias(alias):
         raise refusal(f"An alias is up to {MAX_NAME} of A-Z a-z 0-9 . _ -, led by a letter.", "alias")
+    with database.read() as session:
+        version_id = resolve(session, name, str(number)).id
+    read_stored(database, version_id)  # traffic must not move to a damaged version
     with database.write() as session:
         version = lock_version(session, name, str(number))
         if version.archived_at:

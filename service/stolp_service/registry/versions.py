@@ -12,6 +12,7 @@ from stolp_core.model import Model
 from stolp_service.database import Database
 from stolp_service.errors import Conflict, Forbidden
 from stolp_service.keys import Author
+from stolp_service.model_cache import read_stored
 from stolp_service.registry.aliases import point_alias
 from stolp_service.registry.events import record
 from stolp_service.registry.lookup import CHAMPION, check_name, get_version, lock_version, resolve
@@ -60,7 +61,7 @@ def export_version(database: Database, name: str, ref: str) -> tuple[int, bytes]
     """A version's number and its model file."""
     with database.read() as session:
         version = resolve(session, name, ref)
-        return version.number, session.get_one(Artifact, version.id).data
+    return version.number, read_stored(database, version.id)[1]
 
 
 def edit_version(
