@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -103,8 +103,9 @@ def serve(job_seconds: float, no_worker: bool, demo: bool, **options: Any) -> No
     The admin key is STOLP_ADMIN_KEY, or else is generated at the first start and shown once.
     """
     with loading.for_good():
-        from stolp_service import keys, server
+        from stolp_service import keys, logs, server
 
+    logs.unbuffer()
     settings = Settings(admin_key=os.environ.get("STOLP_ADMIN_KEY", "").strip() or None, **options)
     try:
         settings = replace(settings, port=server.check_port(settings.host, settings.port))
@@ -117,7 +118,8 @@ def serve(job_seconds: float, no_worker: bool, demo: bool, **options: Any) -> No
         new_key = keys.ensure_admin_key(database, settings)
     if new_key:
         click.echo(f"Admin key, shown only this once: {new_key}")
-    click.echo("Starting. The first start compiles the kernels, which can take a minute or two.")
+    with suppress(OSError):  # a full log is no reason not to serve
+        click.echo("Starting. The first start compiles the kernels, which can take a minute or two.")
     greet = partial(_greet, settings, new_key, demo)
     if not server.serve(settings, None if no_worker else job_seconds, greet):
         raise click.ClickException("The web server stopped; the log above says why.")

@@ -1,5 +1,6 @@
 """Logs as one JSON object a line on standard error, ours and the libraries' alike."""
 
+import io
 import logging
 import sys
 import traceback
@@ -14,6 +15,16 @@ LINES_PER_WRITE = 12  # a pipe keeps a write of up to 4 KiB apart from those of 
 
 _log = logging.getLogger(__name__)
 _encode_lines = msgspec.json.Encoder().encode_lines
+
+
+def unbuffer() -> None:
+    """Drop output that cannot be written. Left in a buffer, it would fail the flush before each fork."""
+    sys.stdout, sys.stderr = (
+        io.TextIOWrapper(
+            io.FileIO(stream.fileno(), "w", closefd=False), "utf-8", stream.errors, write_through=True
+        )
+        for stream in (sys.stdout, sys.stderr)
+    )
 
 
 def configure_logs() -> None:
@@ -34,6 +45,7 @@ def configure_logs() -> None:
     handler.setFormatter(formatter(foreign_pre_chain=stamps, processors=rendering))  # type: ignore[arg-type]
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("stolp_service").setLevel(logging.INFO)
+    sys.excepthook = lambda *failure: _log.critical("process failed", exc_info=failure)
 
 
 def write(events: Sequence[EventDict]) -> None:

@@ -39,6 +39,7 @@ def free_port():
 def environment(**settings):
     """This environment with no settings but these: `port=80` is STOLP_PORT."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("STOLP_")}
+    inherited.pop("PYTHONUNBUFFERED", None)  # it would hide what a buffer does on a full disk
     return inherited | {f"STOLP_{name.upper()}": str(value) for name, value in settings.items() if value}
 
 

@@ -16,6 +16,8 @@ from stolp_service.schema import Job, now
 
 LEASE = timedelta(seconds=20)
 MAX_ATTEMPTS = 3
+DIED = "its process died. The worker may lack memory"
+NOT_STORED = "the database failed it. The database's disk may be full"
 _IN_TRANSIT = timedelta(seconds=2)  # how long a sound message may be neither in the queue nor claimed
 
 
@@ -61,15 +63,15 @@ def hand_back(database: Database, attempt: Attempt) -> None:
         session.execute(_requeued(_current(attempt)))
 
 
-def lose(database: Database, attempt: Attempt) -> None:
-    """Queue the job again, as its process died, unless that keeps happening."""
-    _retry(database, _current(attempt))
+def lose(database: Database, attempt: Attempt, cause: str = DIED) -> None:
+    """Queue the job again after a mishap, unless that keeps happening."""
+    _retry(database, _current(attempt), cause)
 
 
 def reap(database: Database, queue: Queue) -> None:
     """Take back the jobs of workers gone silent, and send every queued job that the queue lacks."""
     settled = or_(Job.enqueued_at.is_(None), Job.enqueued_at < now() - _IN_TRANSIT)
-    _retry(database, update(Job).where(Job.status == "running", Job.lease_until < now()))
+    _retry(database, update(Job).where(Job.status == "running", Job.lease_until < now()), DIED)
     waiting = queue.waiting()
     with database.read() as session:
         queued = session.scalars(
@@ -84,8 +86,8 @@ def _current(attempt: Attempt) -> Update:
     return update(Job).where(Job.id == attempt.job, Job.attempt == attempt.number, Job.status == "running")
 
 
-def _retry(database: Database, jobs: Update) -> None:
-    error = f"The job was started {MAX_ATTEMPTS} times and its process died. The worker may lack memory."
+def _retry(database: Database, jobs: Update, cause: str) -> None:
+    error = f"The job was started {MAX_ATTEMPTS} times and {cause}."
     with database.write() as session:
         session.execute(_failed(jobs.where(Job.attempt >= MAX_ATTEMPTS), error))
         session.execute(_requeued(jobs.where(Job.attempt < MAX_ATTEMPTS)))

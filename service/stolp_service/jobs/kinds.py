@@ -3,6 +3,7 @@
 A kind does its long work outside any transaction, and returns the short step that stores the result.
 """
 
+import time
 from collections.abc import Callable
 from importlib.metadata import version
 
@@ -24,6 +25,7 @@ from stolp_service.schema import Job
 Store = Callable[[Session, Job], None]
 
 CODE_VERSION = version("stolp")
+STORE_SECONDS = 60  # for which finished work waits for the database
 
 log = structlog.get_logger(__name__)
 
@@ -66,17 +68,30 @@ def perform(database: Database, attempt: Attempt, progress: Progress) -> None:
     try:
         job = records.get(database, attempt.job)
         job.attempt = attempt.number  # the record may have moved on to another attempt
-        store = KINDS[job.kind](database, job, progress)
-        with database.write() as session:
-            if finished := attempts.succeed(session, attempt):
-                store(session, finished)
+        _finish(database, attempt, KINDS[job.kind](database, job, progress))
     except (InputError, Refused) as error:
         attempts.fail(database, attempt, str(error))
     except OperationalError:  # no fault of the job's
         log.exception("job lost the database", job=attempt.job)
-        attempts.lose(database, attempt)
+        attempts.lose(database, attempt, attempts.NOT_STORED)
     except Exception as error:  # its message may quote an applicant's value
         log.exception("job failed", job=attempt.job)
         cause = f"The job met an unexpected {type(error).__name__}. The worker's log has the trace."
         attempts.fail(database, attempt, cause)
     results.remove_abandoned(database)
+
+
+def _finish(database: Database, attempt: Attempt, store: Store) -> None:
+    """A fit may have taken hours, so it is not thrown away for a short outage or a moment's full disk."""
+    deadline = time.monotonic() + STORE_SECONDS
+    while True:
+        try:
+            with database.write() as session:
+                if finished := attempts.succeed(session, attempt):
+                    store(session, finished)
+            return
+        except OperationalError as outage:
+            if time.monotonic() >= deadline:
+                raise
+            log.error("job not stored yet", job=attempt.job, cause=str(outage.orig))
+            time.sleep(1)
