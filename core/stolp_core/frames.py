@@ -1,6 +1,6 @@
 """Arrays and data frames as sheets, so that a column means what it would in an uploaded file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -20,7 +20,7 @@ _SPELLED_AS_THEY_ARE = pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Date
 
 @dataclass(frozen=True)
 class Frame:
-    """A user's columns. `names` is None unless all are text; `categories` are the places typed as such."""
+    """A user's columns. `names` is None for an array; `categories` are the places typed as such."""
 
     columns: Sequence[Any]
     names: list[str] | None = None
@@ -35,12 +35,17 @@ class Frame:
 
 
 def frame_of(data: Any) -> Frame:
-    """From a pandas or polars data frame, or anything like an array of shape (rows, columns)."""
+    """From a pandas or polars data frame, or anything like an array of shape (rows, columns).
+
+    pandas labels an array's columns from 0. A frame with those labels, in any order, stands for that array.
+    """
     if isinstance(data, pl.DataFrame):
-        columns = data.get_columns()
+        columns, names = data.get_columns(), data.columns
         categories = [one.dtype in (pl.Categorical, pl.Enum) for one in columns]
     elif hasattr(data, "iloc") and data.ndim == 2:  # pandas, which need not be installed
-        columns = [column for _, column in data.items()]
+        numbered = set(data.columns) == set(range(data.shape[1]))
+        columns = [column for _, column in (data.sort_index(axis=1) if numbered else data).items()]
+        names = [] if numbered else list(map(str, data.columns))
         categories = [str(one.dtype) == "category" for one in columns]
     else:
         if isinstance(data, list | tuple):  # NumPy would turn the numbers beside a text into texts
@@ -48,8 +53,14 @@ def frame_of(data: Any) -> Frame:
         return Frame(list(check_array(data, dtype=None, ensure_all_finite=False).T))
     if not columns or not len(data):
         raise refusal("The data frame is empty.")
-    names = list(data.columns) if all(isinstance(name, str) for name in data.columns) else None
-    return Frame(columns, names, tuple(np.flatnonzero(categories).tolist()))
+    return Frame(columns, names or None, tuple(np.flatnonzero(categories).tolist()))
+
+
+def records_of(data: Any) -> list[dict[str, object]] | None:
+    """A list of dicts as JSON would carry it, or None for other data."""
+    if not (isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data)):
+        return None
+    return [{str(name): _plain(cell) for name, cell in row.items()} for row in data]
 
 
 def _cells(column: Any, name: str) -> pl.Series:
@@ -78,6 +89,8 @@ def _plain(cell: object) -> object:
         cell = cell.item()
     if type(cell).__name__ in ("NAType", "NaTType"):
         return None
+    if type(cell).__name__ in ("Interval", "Period"):  # pandas's bins and months
+        return str(cell)
     if isinstance(cell, date):
         return cell.isoformat()
     return float(cell) if isinstance(cell, Decimal) else cell

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import stolp_core
-from stolp_core import PillarsClassifier, PillarsClustering, StolpWarning
+from stolp_core import FuzzyTreeClassifier, PillarsClassifier, PillarsClustering, StolpWarning, artifact
 from stolp_core.errors import InputError
 from stolp_core.frames import frame_of
 from stolp_core.methods import TRAINERS
@@ -54,6 +54,7 @@ def test_every_method_has_an_estimator_with_its_declared_parameters():
         PillarsClassifier(max_leaves=3)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", [*CLASSIFIERS, PillarsClustering])
 def test_scikit_learns_own_checks_pass(kind):
@@ -109,6 +110,81 @@ def test_a_named_column_may_look_like_an_identifier_but_an_arrays_never_does():
         model = PillarsClassifier().fit(pd.DataFrame(points, columns=["row", "size"]), labels)
     assert "'row' is left out" in str(caught[0].message)
     assert model.predict(points).tolist() == model.predict(pl.DataFrame({"size": points[:, 1]})).tolist()
+
+
+def lopsided():
+    """Only the first of three columns tells the classes apart."""
+    points, labels = blobs()
+    return np.column_stack([points[:, 0], np.random.default_rng(1).normal(size=(len(points), 2))]), labels
+
+
+def features(model):
+    return [column.name for column in model.model_.columns.all]
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2], [1, 2, 3], ["a", "b", 0], [("a", 1), ("a", 2), ("b", 1)]])
+def test_a_frames_columns_go_by_their_labels_whatever_their_type(names):
+    points, labels = lopsided()
+    frame = pd.DataFrame(points, columns=names)
+    model = FuzzyTreeClassifier().fit(frame, labels)
+    assert model.score(frame.iloc[:, ::-1], labels) == model.score(points, labels) == 1
+
+
+def test_a_role_takes_a_number_as_a_label_before_a_place_and_a_mask_as_neither():
+    points, labels = lopsided()
+    frame = pd.DataFrame(points, columns=[1, 2, 3]).astype({1: int}).astype({1: "category"})
+    assert features(FuzzyTreeClassifier(ignore=1).fit(frame, labels)) == ["2", "3"]
+    assert features(FuzzyTreeClassifier(ignore=[-1]).fit(frame, labels)) == ["1", "2"]
+    with pytest.raises(InputError, match="no column 'False'"):
+        FuzzyTreeClassifier(categorical=[False, False, True]).fit(points, labels)
+
+
+@pytest.mark.parametrize("codes", [-99, "-99", [-99], {-99}, np.array([-99])])
+def test_special_values_may_be_one_code_or_several(codes):
+    model = FuzzyTreeClassifier(special_values={0: codes}).fit(*blobs())
+    assert model.model_.columns.all[0].special_values == (-99,)
+    with pytest.raises(InputError, match="each column's codes"):
+        FuzzyTreeClassifier(special_values=codes).fit(*blobs())
+
+
+@pytest.mark.parametrize("roles", [{"features": [2, 1, 0]}, {"ignore": [1]}])
+@pytest.mark.parametrize("names", [None, ["a", "b", "c"]])
+def test_a_saved_model_reads_an_array_as_the_fitted_one_does(roles, names, tmp_path):
+    points, labels = lopsided()
+    fitted = FuzzyTreeClassifier(**roles).fit(pd.DataFrame(points, columns=names), labels)
+    fitted.save(tmp_path / "model")
+    assert (stolp_core.load(tmp_path / "model").predict_proba(points) == fitted.predict_proba(points)).all()
+
+
+def test_a_file_whose_inputs_are_not_names_is_refused(tmp_path):
+    (tmp_path / "model").write_bytes(artifact.dump(FuzzyTreeClassifier().fit(*blobs()).model_, {"inputs": 2}))
+    with pytest.raises(InputError, match="list of inputs"):
+        stolp_core.load(tmp_path / "model")
+
+
+def test_records_may_hold_whatever_a_frame_does():
+    points, labels = blobs()
+    frame = pd.DataFrame(
+        {
+            "size": points[:, 0].astype(np.float32),
+            "count": pd.array([None, *labels[1:]], dtype="Int64"),
+            "day": pd.date_range("2024-01-01", periods=len(points), tz="Europe/Minsk"),
+            "band": pd.cut(points[:, 1], [-10, 3, 20]),
+            "month": pd.period_range("2020-01", periods=len(points), freq="M"),
+        }
+    )
+    model = FuzzyTreeClassifier(features=frame.columns[:-1], time_column="month").fit(frame, labels)
+    assert model.model_.columns.all[-1].levels == ("(-10, 3]", "(3, 20]")
+    assert model.metrics_["split"] == "time"
+    records = [{name: frame[name][row] for name in frame} for row in frame.index]
+    assert (model.predict_proba(records) == model.predict_proba(frame)).all()
+
+
+def test_the_structure_tells_one_training_row():
+    model = stolp_core.OwnSpaceClassifier(variant="published").fit(*blobs())
+    (told,) = model.structure(row=3)["objects"]
+    assert told["row"] == 3
+    assert told["steps"]
 
 
 def test_codes_are_categories_by_their_type_or_their_place():

@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-import numpy as np
-
 from stolp_core import artifact
 from stolp_core.estimators.base import Estimator
 from stolp_core.estimators.base import StolpWarning as StolpWarning
@@ -43,6 +41,4 @@ def load(path: str | os.PathLike[str]) -> Estimator:
     model, lineage = artifact.load(Path(path).read_bytes())
     estimator = (_CLASSIFIERS[model.method] if model.classes else PillarsClustering)()
     estimator.adopt(model, lineage)
-    estimator.feature_names_in_ = np.array([column.name for column in model.columns.all], dtype=object)
-    estimator.n_features_in_ = len(model.columns)
     return estimator

@@ -10,6 +10,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar
 
+import msgspec
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
@@ -19,11 +20,11 @@ from stolp_core import artifact
 from stolp_core.arrays import Matrix
 from stolp_core.credit import reasons
 from stolp_core.errors import refusal, refuse_any
-from stolp_core.frames import Frame, frame_of
+from stolp_core.frames import Frame, frame_of, records_of
 from stolp_core.methods import TRAINERS
 from stolp_core.methods.params import declared
 from stolp_core.methods.protocol import Json, Page, Trainer
-from stolp_core.model import Model
+from stolp_core.model import Model, Predictions
 from stolp_core.roles import Roles
 from stolp_core.sheets.series import infer_table, read_for
 from stolp_core.table import Numbers, Series, Table
@@ -76,10 +77,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             state = state | {"model_": artifact.load(state["model_"])[0]}
         super().__setstate__(state)
 
-    def structure(self, offset: int = 0, limit: int = 100) -> Json:
-        """The pillars, tree, own spaces or planes, in the data's own names and units."""
+    def structure(self, offset: int = 0, limit: int = 100, row: int | None = None) -> Json:
+        """A page of the pillars, nodes or own spaces, or only those of a training `row`, counted from 1."""
         check_is_fitted(self)
-        return self.model_.structure(Page(offset, limit))
+        return self.model_.structure(Page(offset, limit, row))
 
     def evidence(self, X: Any) -> list[Json]:
         """What the method went by for each row: the nearest pillars, the path, the covering balls."""
@@ -92,8 +93,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         Path(path).write_bytes(artifact.dump(self.model_, self.lineage_))
 
     def adopt(self, model: Model, lineage: Json) -> None:
-        """Become a stored model, with the parameters that would train its like again."""
+        """Become a stored model, taking its parameters, its features and its seed."""
         columns = model.columns.all
+        try:  # the service's files list no inputs: an array then holds just the features
+            names = msgspec.convert(lineage.get("inputs", [one.name for one in columns]), list[str])
+        except msgspec.ValidationError as error:
+            raise refusal(f"The model file is damaged: in its list of inputs, {error}.") from None
+        self.feature_names_in_, self.n_features_in_ = np.array(names, dtype=object), len(names)
         special = {one.name: one.special_values for one in columns if one.special_values}
         self.set_params(
             **model.params,
@@ -129,7 +135,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             roles = replace(roles, weight_column=weights)
         given = {one.name: _native(getattr(self, one.name)) for one in fields(self.trainer.params)}
         task = prepare(Table(series), roles, self.trainer, self.trainer.params(**given))
-        self._keep(train(task, self._seed()), {"code_version": version("stolp")})
+        self._keep(train(task, self._seed()), {"code_version": version("stolp"), "inputs": names})
         self.n_features_in_ = len(names)
         self.__dict__.pop("feature_names_in_", None)
         if frame.names:
@@ -141,18 +147,22 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _roles(self, frame: Frame, names: list[str]) -> Roles:
         def named(column: Any) -> str:
-            by_place = isinstance(column, Integral) and -len(names) <= int(column) < len(names)
+            """A whole number is a place, unless it is a column's own label."""
+            is_number = isinstance(column, Integral) and not isinstance(column, bool)
+            by_place = is_number and str(column) not in names and -len(names) <= column < len(names)
             return names[column] if by_place else str(column)
 
         given = {role: value for role in _ROLES if (value := getattr(self, role, None)) is not None}
         for role, value in given.items():
             if role in _COLUMN_LISTS:
-                given[role] = tuple(map(named, [value] if isinstance(value, str | Integral) else value))
+                given[role] = tuple(map(named, _several(value)))
             elif role == "special_values":
-                given[role] = {named(column): tuple(codes) for column, codes in value.items()}
+                if not isinstance(value, Mapping):
+                    raise refusal("Expected each column's codes, such as {'score': [-9, -8]}.", role)
+                given[role] = {named(column): _several(codes) for column, codes in value.items()}
             else:
                 given[role] = _native(value) if role == "positive_class" else named(value)
-        given["categorical"] = (*given.get("categorical", ()), *map(named, frame.categories))
+        given["categorical"] = (*given.get("categorical", ()), *(names[place] for place in frame.categories))
         return Roles(**given)
 
     def _seed(self) -> int:
@@ -160,17 +170,21 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _cells(self, data: Any) -> Matrix:
+    def _answers(self, data: Any) -> Predictions:
+        cells = self._cells(data, stacklevel=4)
+        return self.model_.predict(cells)
+
+    def _cells(self, data: Any, stacklevel: int = 3) -> Matrix:
         """Records and named columns go by name, as over HTTP; anything else by place."""
         check_is_fitted(self)
         columns = self.model_.columns
-        if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
-            cells = columns.encode_records(data)
+        if records := records_of(data):
+            cells = columns.encode_records(records)
         else:
             frame = frame_of(data)
             cells = columns.encode_table(read_for(frame.sheet(self._names_for(frame)), self.model_))
         for message in dict.fromkeys(one for row in columns.warnings(cells).values() for one in row):
-            warnings.warn(message, StolpWarning, stacklevel=3)
+            warnings.warn(message, StolpWarning, stacklevel=stacklevel)
         return cells
 
     def _names_for(self, frame: Frame) -> list[str]:
@@ -201,6 +215,11 @@ def _constructor(defaults: dict[str, Any]) -> Any:
 
 def _numbered(columns: int) -> list[str]:
     return [f"x{place}" for place in range(columns)]
+
+
+def _several(value: Any) -> tuple[Any, ...]:
+    """A lone name or number stands for a list of one."""
+    return (value,) if np.isscalar(value) else tuple(value)
 
 
 def _native(value: Any) -> Any:

@@ -41,20 +41,18 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class: the most probable under `robust`, and by the paper's rule under `published`."""
-        cells = self._cells(X)
-        return self._labels[self.model_.predict(cells).places(self.model_.classes)]
+        places = self._answers(X).places(self.model_.classes)
+        return self._labels[places]
 
     def predict_proba(self, X: Any) -> Matrix:
         """Calibrated probabilities of shape (rows, classes), in the order of `classes_`."""
-        cells = self._cells(X)
-        probabilities = self.model_.predict(cells).probabilities
+        probabilities = self._answers(X).probabilities
         assert probabilities is not None
         return probabilities[:, np.argsort(self._labels)]
 
     def points(self, X: Any, scale: PointsScale = DEFAULT_POINTS) -> Indices:
         """Each row's credit score: more points, less risk."""
-        cells = self._cells(X)
-        probability = self.model_.predict(cells).probability
+        probability = self._answers(X).probability
         if probability is None:
             raise refusal("Points need two classes, and the adverse one stated.", "positive_class")
         return scale.points(probability)
@@ -82,13 +80,11 @@ class Clustering(ClusterMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Indices:
         """Each row's cluster, from 1."""
-        cells = self._cells(X)
-        return np.array(self.model_.predict(cells).labels, dtype=np.int64)
+        return np.array(self._answers(X).labels, dtype=np.int64)
 
     def similarity(self, X: Any) -> Vector:
         """How like its cluster each row is."""
-        cells = self._cells(X)
-        similarity = self.model_.predict(cells).similarity
+        similarity = self._answers(X).similarity
         assert similarity is not None
         return similarity
 
