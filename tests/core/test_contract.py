@@ -111,6 +111,7 @@ def test_any_valid_record_gets_sound_probabilities(model, record):
     assert_sound(model, model.columns.encode_records([record]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", AWKWARD)
 def test_an_awkward_table_still_trains_and_exports(fit, case):
     data = AWKWARD[case]
@@ -119,6 +120,7 @@ def test_an_awkward_table_still_trains_and_exports(fit, case):
     json.dumps(model.structure(Page()), allow_nan=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", ["raw", "range", "standard", "rank", "evidence", "blend"])
 def test_it_learns_on_every_scale(fit, scale):
     model = fit(table(x=X + 6 * Y, z=Z, y=Y), {"scale": scale})

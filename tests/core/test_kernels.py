@@ -48,6 +48,7 @@ print({"numba.np.linalg", "scipy.linalg"} & set(sys.modules))
 """
 
 
+@pytest.mark.slow
 def test_a_cached_kernel_is_reused_until_a_helper_in_another_file_changes(tmp_path):
     (tmp_path / "caller.py").write_text(CALLER)
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
@@ -60,6 +61,7 @@ def test_a_cached_kernel_is_reused_until_a_helper_in_another_file_changes(tmp_pa
     assert printed == [[b"2", b"0"], [b"2", b"1"], [b"6", b"0"]]
 
 
+@pytest.mark.slow
 def test_cached_scoring_kernels_answer_alike_without_the_compiler(tmp_path):
     kernels.load(kernels.SCORING)
     expected = []

@@ -73,6 +73,7 @@ def test_a_weight_of_two_is_a_repeated_row(name):
     np.testing.assert_allclose(left, right, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_evidence_is_the_optimum_of_its_penalised_loss(monkeypatch):
     monkeypatch.setattr(evidence, "FIRST_STRENGTH", 2.0)
     monkeypatch.setattr(evidence, "ROUNDS", 1)

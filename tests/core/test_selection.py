@@ -35,6 +35,7 @@ def test_inner_folds_never_train_on_their_held_rows_and_stop_once_enough_are_hel
         assert sorted([*survey.rows.places, *held.places]) == list(range(2000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_a_method_grows_for_as_long_as_the_data_reward_it(method):
     assert auc(fit(checkerboard(1500, 0), method), checkerboard(1000, 1)) > 0.95
@@ -48,6 +49,7 @@ def test_a_method_stops_early_where_nothing_is_left_to_learn(method):
     assert max(one.get("leaves") or one.get("centres") or one["max_pillars"] for one in tried) < 1000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [*METHODS, "auto"])
 def test_no_method_falls_far_behind_the_sum_of_the_evidence_on_weak_columns(method):
     training, test = weak_columns(2500, 1), weak_columns(8000, 2)

@@ -68,6 +68,7 @@ def test_one_labelled_class_beside_unlabelled_rows_finds_what_is_new():
     assert predict(model, {"x": 0}, {"x": 20}).new_class.tolist() == [False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_unlabelled_groups_are_new_classes_however_many_other_rows_have_labels(seed):
     random, group = np.random.default_rng(seed), np.repeat(np.arange(4), 100)

@@ -81,6 +81,7 @@ def test_contributions_add_up_even_for_extreme_values_and_clipped_probabilities(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_many_columns_add_up_and_mostly_find_the_exact_first_reason(method):
     data = noisy(400, 11, 2)

@@ -66,6 +66,7 @@ def model(data_dir):
     return fit(table(**named, y=classes.astype(int)), "own-space", {"variant": "published"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("row", "printed"), [(907, TABLE_1), (8, TABLE_2)])
 def test_a_trained_model_tells_the_papers_step_by_step_tables(model, row, printed):
     (told,) = model.structure(Page(row=row))["objects"]

@@ -87,7 +87,14 @@ def test_a_ranking_model_flags_an_unlabelled_blob_but_not_chance_gaps():
     assert not flagged[truth < 2].any()
 
 
-@pytest.mark.parametrize("params", [ROBUST, PillarsParams(stop="accuracy"), PillarsParams(max_pillars=20)])
+@pytest.mark.parametrize(
+    "params",
+    [
+        pytest.param(ROBUST, marks=pytest.mark.slow),
+        PillarsParams(stop="accuracy"),
+        PillarsParams(max_pillars=20),
+    ],
+)
 def test_a_fit_scores_as_its_trial_did(params):
     sample, held = rings(400), rings(300, seed=1)
     trials = [trial for rung in PILLARS.explore(sample, held.points, params, 0) for trial in rung]

@@ -13,7 +13,8 @@ from tests.core.trees import naive
 
 
 @pytest.mark.parametrize(
-    ("rows", "width", "distance"), [(600, 5, 0), (600, 5, 1), (600, 5, 10), (40, 260, 0)]
+    ("rows", "width", "distance"),
+    [(600, 5, 0), (600, 5, 1), (600, 5, 10), pytest.param(40, 260, 0, marks=pytest.mark.slow)],
 )
 def test_a_fitted_plane_has_the_least_penalised_residuals_from_any_anchor(rows, width, distance):
     group, penalties = naive.group(rows, width - 1), np.resize([1.0, 2, 3, 4, 50], width)

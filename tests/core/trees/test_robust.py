@@ -92,6 +92,7 @@ def test_degenerate_samples_give_sound_trees(method, points, labels, anchored):
     assert np.isfinite(trees.judge(rows.points).margins).all()
 
 
+@pytest.mark.slow
 def test_the_branches_of_a_wide_tree_keep_what_the_root_knows(method):
     points = np.random.default_rng(0).normal(size=(4000, 80))
     labels = points.sum(axis=1) > 0
