@@ -97,7 +97,7 @@ def _within(table: Table, name: str, highest: float, role: str, rule: str) -> Ve
 
 
 def tamed(weights: Vector) -> Vector:
-    """Weights in the same ratios, with a mean near 1: amounts would swamp a penalty, shares vanish."""
+    """Rescaled to a mean from 1 to `MAX_MEAN_WEIGHT`: amounts would swamp a penalty, and shares vanish."""
     weights = weights.clip(1e-12 * float(weights.max()))
     mean = float(weights.mean())
     return weights / (mean / min(max(mean, 1.0), MAX_MEAN_WEIGHT))

@@ -58,7 +58,7 @@ def _train(task: Task, seed: int, progress: Progress) -> Model:
         *leak_warnings(task.rows, seed),
         *model.fitted.warnings(),
     )
-    metrics = model.report.metrics and {"split": split} | model.report.metrics
+    metrics = None if model.report.metrics is None else {"split": split} | model.report.metrics
     report = replace(model.report, metrics=metrics, warnings=warnings)
     return replace(model, report=report, references=references_of(model, task.rows))
 
@@ -66,7 +66,7 @@ def _train(task: Task, seed: int, progress: Progress) -> Model:
 def _fit_and_measure(
     task: Task, known: Rows, unseen: Rows, choice: Choice, seed: int
 ) -> tuple[Model, Choice]:
-    """The model of all the rows, with the figures of its rehearsal on the known ones.
+    """The model of all the rows, with the metrics of its *rehearsal*: the same fit on the `known` rows alone.
 
     The choice comes back with the unseen rows' margins added to those that calibrate.
     """

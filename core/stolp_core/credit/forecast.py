@@ -1,8 +1,8 @@
 """How a stored model of two classes will score new applicants, though it was fitted on every row there is.
 
 Margins from other fits will not do: each fit spreads its scores in its own way, which would pass for drift.
-So the model scores some *probe* rows itself, and its rehearsal, which has unseen rows, tells where new rows
-rank among those.
+So the model scores some *probe* rows itself, and its rehearsal, the same fit without the holdout, tells
+where new rows rank among those.
 """
 
 from dataclasses import replace

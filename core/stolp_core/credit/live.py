@@ -3,7 +3,7 @@
 import numpy as np
 
 from stolp_core.arrays import Mask, Matrix, Vector
-from stolp_core.credit.points import LEAST_PROBABILITY
+from stolp_core.credit.points import LEAST_PROBABILITY, log_odds
 from stolp_core.credit.ranking import Ranking, calibration_curve
 from stolp_core.methods.protocol import Json
 
@@ -14,8 +14,7 @@ BINS = 700  # each 0.04 wide in log-odds, or about one point on the default scal
 def tally(probability: Vector, bad: Mask) -> Matrix:
     """Shape (BINS, 5): rows, bad rows, and the sums of probability, squared error and log loss."""
     probability = probability.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-    log_odds = np.log(probability / (1 - probability))
-    bins = ((log_odds / WIDEST_LOG_ODDS + 1) * (BINS / 2)).astype(np.int64)
+    bins = ((log_odds(probability) / WIDEST_LOG_ODDS + 1) * (BINS / 2)).astype(np.int64)
     own = np.where(bad, probability, 1 - probability)
     sums = (None, bad, probability, (1 - own) ** 2, -np.log(own))
     return np.column_stack([np.bincount(bins, values, BINS) for values in sums]).astype(np.float64)

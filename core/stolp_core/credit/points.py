@@ -10,6 +10,12 @@ from stolp_core.arrays import Indices, Vector
 LEAST_PROBABILITY = 1e-6
 
 
+def log_odds(probability: Vector) -> Vector:
+    """ln(p / (1 - p)), with p kept `LEAST_PROBABILITY` short of 0 and 1."""
+    clipped = np.minimum(np.maximum(probability, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY)
+    return np.asarray(np.log(clipped / (1 - clipped)))
+
+
 @dataclass(frozen=True)
 class PointsScale:
     """`base_points` at `base_goods_per_bad` goods to one bad; `pdo` more points double the odds."""

@@ -5,9 +5,9 @@ import math
 import msgspec
 import numpy as np
 
-from stolp_core.arrays import Matrix, Vector
+from stolp_core.arrays import Matrix
 from stolp_core.columns import UNSEEN, Column
-from stolp_core.credit.points import LEAST_PROBABILITY
+from stolp_core.credit.points import log_odds
 from stolp_core.credit.policy import Policy, ReasonText
 from stolp_core.credit.references import BEST, TYPICAL, References
 from stolp_core.credit.shapley import shapley_values
@@ -86,13 +86,13 @@ class _Explainer:
         model, place = self.model, len(self.cells) + reference
         assert self.answers.probabilities is not None
         shares = self.answers.probabilities[:, label]
-        baseline, own = _log_odds(np.array([shares[place], shares[row]])).tolist()
+        baseline, own = log_odds(np.array([shares[place], shares[row]])).tolist()
         values = shapley_values(
             self.typical if reference == TYPICAL else model.fitted.addends(self.points[place]),
             model.fitted.addends(self.points[row]),
             model.scale.packed.sources,
             len(model.columns),
-            lambda sums: _log_odds(model.calibration.probabilities(model.fitted.margins(sums))[:, label]),
+            lambda sums: log_odds(model.calibration.probabilities(model.fitted.margins(sums))[:, label]),
             own - baseline,
         )
         return baseline, values.tolist()
@@ -114,11 +114,6 @@ class _Explainer:
             for place in largest
             if values[place] > 0
         ]
-
-
-def _log_odds(probability: Vector) -> Vector:
-    clipped = np.minimum(np.maximum(probability, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY)
-    return np.asarray(np.log(clipped / (1 - clipped)))
 
 
 def _reason(column: Column, cell: float, points: float, policy: Policy) -> Reason:

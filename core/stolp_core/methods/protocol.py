@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+import numpy as np
+
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.cells import Cell, Label
 from stolp_core.methods.params import Params, ScaleName
@@ -71,6 +73,10 @@ class Page:
     offset: int = 0
     limit: int = 100
     row: int | None = None
+
+    def matching(self, rows: Indices) -> Indices:
+        """The places of the stored objects asked for, before paging. Their `rows` count from 0."""
+        return np.arange(len(rows)) if self.row is None else np.flatnonzero(rows == self.row - 1)
 
 
 class Legend(Protocol):

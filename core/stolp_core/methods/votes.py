@@ -44,7 +44,7 @@ def fit_votes(
     whitener = _inverse_root(penalty + JITTER * np.eye(len(penalty))).T
     centre = design.mean(axis=0)
     whitened = (design - centre) @ whitener.astype(np.float32)
-    subjects = range(classes == 2, classes)
+    subjects = [1] if classes == 2 else range(classes)
     anchors = np.zeros((len(subjects), len(penalty))) if known is None else _imitate(whitened, known)
     offsets = (anchors.astype(np.float32) @ whitened.T).astype(np.float64)
     points = np.array(

@@ -41,7 +41,7 @@ class OwnSpaces:
     """Objects, each with a ball on its own features, and the balls' votes."""
 
     criterion: Criterion
-    every_row: bool  # `published`
+    every_row: bool  # each training row has a ball, as under `published`
     caps: Vector  # (coordinates,)
     owners: Indices  # (terms,) as in `Balls`
     coordinates: Indices
@@ -52,10 +52,10 @@ class OwnSpaces:
     columns: Indices
     cells: Vector
     steps: Matrix
-    sizes: Indices
+    sizes: Indices  # how many of each object's `columns` are its own
     radii: Vector
     edges: Vector
-    anchors: Indices
+    anchors: Indices  # an anchor's coordinate, else NO_ANCHOR
     votes: Matrix  # (classes, objects)
     intercepts: Vector
 
@@ -104,7 +104,7 @@ class OwnSpaces:
         return Verdict(margins(points, *self.balls, self.votes, self.intercepts))
 
     def addends(self, point: Vector) -> Matrix:
-        """To the distance from each searched ball's centre, and to the anchors' votes for each class."""
+        """Each coordinate's part in the searched balls' distances, then in the anchors' votes by class."""
         slots, radii, *_ = self._searched
         return addends(point, self.balls, self.votes, slots, len(radii))
 
@@ -146,7 +146,7 @@ class OwnSpaces:
         return []
 
     def structure(self, legend: Legend, page: Page) -> Json:
-        shown = np.arange(len(self.rows)) if page.row is None else np.flatnonzero(self.rows == page.row - 1)
+        shown = page.matching(self.rows)
         if not len(shown):
             raise refusal(
                 "This version was not trained on that row: it is past the table's end, or was left out."

@@ -35,7 +35,7 @@ class Pillars:
     new_class: Mask  # (pillars,)
     votes: Matrix  # (0, pillars) under the rule `nearest`
     intercepts: Vector
-    reach: float
+    reach: float  # this and `nearness` are the `Scorer`'s
     nearness: float
     curve: Matrix  # (pillars grown, 2) Q and G after each, kept or not
     stop: str
@@ -80,7 +80,7 @@ class Pillars:
         return np.ascontiguousarray(placed.T, np.float64), caps.astype(np.float64)
 
     def addends(self, point: Vector) -> Matrix:
-        """To the distance from each pillar, or to its square if it is Euclidean."""
+        """Each coordinate's part in the distance to each pillar, or in its square if it is Euclidean."""
         pillars, caps = self._placed
         gaps: Matrix = np.minimum(
             np.abs(pillars - self._scorer.frame.place(point[None]).T[: len(caps)]), caps
@@ -119,7 +119,7 @@ class Pillars:
         return list(self.notes)
 
     def structure(self, legend: Legend, page: Page) -> Json:
-        shown = np.arange(len(self.rows)) if page.row is None else np.flatnonzero(self.rows == page.row - 1)
+        shown = page.matching(self.rows)
         told = {
             "total": len(self.rows),
             "pillars": [self.tell(pillar, legend) for pillar in shown[page.offset :][: page.limit].tolist()],

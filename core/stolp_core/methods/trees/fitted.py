@@ -73,7 +73,7 @@ class Trees:
         return np.ascontiguousarray(self.nodes.planes[:, 1:].T)
 
     def addends(self, point: Vector) -> Matrix:
-        """To the value of each plane."""
+        """Each coordinate's part in the value of each plane."""
         return self._slopes * point[:, None]
 
     def margins(self, sums: Matrix) -> Matrix:
