@@ -45,7 +45,6 @@ def configure_logs() -> None:
     handler.setFormatter(formatter(foreign_pre_chain=stamps, processors=rendering))  # type: ignore[arg-type]
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("stolp_service").setLevel(logging.INFO)
-    sys.excepthook = lambda *failure: _log.critical("process failed", exc_info=failure)
 
 
 def write(events: Sequence[EventDict]) -> None:

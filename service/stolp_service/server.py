@@ -51,7 +51,10 @@ def serve(settings: Settings, job_seconds: float | None, on_ready: Callable[[], 
 
     children: dict[str, BaseProcess] = {}
     with suppress(KeyboardInterrupt), _claim(settings.address), ExitStack() as at_exit:
-        folder.mkdir(exist_ok=True)
+        try:
+            folder.mkdir(exist_ok=True)
+        except OSError as error:
+            sys.exit(f"Cannot use {settings.data_dir}: {error.strerror}.")
         at_exit.callback(shutil.rmtree, folder, ignore_errors=True)
         at_exit.callback(_stop, children)
         children["web"] = _start(web.run)

@@ -1,5 +1,6 @@
 """The commands, as processes: starting, restarting, stopping and failing to start."""
 
+import json
 import os
 import signal
 import socket
@@ -9,7 +10,17 @@ import sys
 import psutil
 import pytest
 
-from tests.service.running import LOANS, ROLES, Command, Server, free_port, has_ended, serving, until
+from tests.service.running import (
+    LOANS,
+    ROLES,
+    Command,
+    Server,
+    environment,
+    free_port,
+    has_ended,
+    serving,
+    until,
+)
 
 
 def test_a_restart_keeps_the_answers_and_finishes_the_interrupted_job(tmp_path, database_url):
@@ -95,6 +106,17 @@ def test_every_thread_of_a_fit_gives_way_to_scoring_but_the_keeper_of_its_lease_
         fit = server.fit_process()
         assert {os.sched_getscheduler(thread.id) for thread in fit.threads()} == {os.SCHED_IDLE}
         assert os.sched_getscheduler(fit.ppid()) == os.sched_getscheduler(0)
+
+
+def test_a_fit_process_that_cannot_even_record_a_failure_logs_no_message(tmp_path):
+    command = [sys.executable, "-m", "stolp_service.jobs.runner"]
+    without_tables = environment(database_url=f"sqlite:///{tmp_path / 'empty.db'}")
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, env=without_tables, bufsize=0, **pipes) as fit:
+        fit.stdin.write(b'["job", 1]\n')
+        log = fit.stderr.read()
+    assert json.loads(log.splitlines()[-1])["exception"] == "sqlalchemy.exc.OperationalError"
+    assert b"no such table" not in log
 
 
 def failure(folder, **settings):

@@ -4,6 +4,7 @@ It lives exactly as long as its standard input, which the worker holds. `fit_pro
 """
 
 import json
+import logging
 import os
 import signal
 import sys
@@ -40,6 +41,8 @@ def main() -> None:
     from stolp_service.logs import configure_logs
 
     configure_logs()
+    # Python's own report would quote the messages, which may hold an applicant's value.
+    sys.excepthook = lambda *failure: logging.critical("fit process failed", exc_info=failure)
     database = Database(os.environ["STOLP_DATABASE_URL"])
     warm_up()
     while True:
