@@ -37,6 +37,11 @@ def get(database: Database, name: str) -> StoredPolicy:
     return found or StoredPolicy(model=name, rules=asdict(Policy()))
 
 
+def in_force(database: Database, name: str) -> Policy:
+    """The rules of what `get` gives."""
+    return msgspec.convert(get(database, name).rules, Policy)
+
+
 def list_policies(database: Database, name: str, limit: int, offset: int) -> Listing[StoredPolicy]:
     """Every policy that a model has had, newest first."""
     with database.read() as session:

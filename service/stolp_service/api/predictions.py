@@ -119,11 +119,17 @@ def respond(
         explain=explain,
         idempotency_key=request.headers.get("Idempotency-Key"),
     )
+    reply = score(rows)
+    return Response(reply.body, headers=headers(reply))
+
+
+def score(rows: Request) -> Reply:
+    """Score, log and count the rows, or raise their refusal."""
     (reply,) = scorer().predict([rows])
     if isinstance(reply, Exception):
         raise reply
-    telemetry.scored(name, 0 if reply.repeated else reply.rows)
-    return Response(reply.body, headers=headers(reply))
+    telemetry.scored(rows.model, 0 if reply.repeated else reply.rows)
+    return reply
 
 
 def form_of(request: werkzeug.Request) -> Form:

@@ -100,10 +100,11 @@ def export(client: Client, as_json: bool, model: str, version: str, output: Path
     output = output or Path(f"{model}-{number}.stolp")
     with files.whole(output) as file:
         client.download(file, "GET", route("models", model, "versions", number, "export"))
-    if as_json and output != files.STANDARD:
+    if output == files.STANDARD:
+        return None
+    if as_json:
         return display.document({"model": model, "version": number, "file": str(output)})
-    if output != files.STANDARD:
-        display.say(f"Wrote {output}.")
+    display.say(f"Wrote {output}.")
 
 
 @click.command("import")

@@ -6,7 +6,6 @@ from pathlib import Path
 from flask import Flask, Response, g, render_template, send_file
 from flask_wtf import CSRFProtect
 from flask_wtf.csrf import CSRFError
-from werkzeug.exceptions import HTTPException
 
 from stolp_service.api import bodies, problems, telemetry
 from stolp_service.console import (
@@ -60,7 +59,6 @@ def create_console(api: Flask) -> Flask:
     access.install(app)
     CSRFProtect(app)  # it reads the form, so it comes after the check of the sign-in
     app.after_request(_add_headers)
-    app.register_error_handler(HTTPException, _error_page)
     app.register_error_handler(Exception, _error_page)
     app.add_url_rule("/static/plotly.min.js", "plotly", _plotly)
     for blueprint in BLUEPRINTS:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic
 from urllib.parse import quote, urlencode
 
 from flask import flash, g, redirect, render_template, request
@@ -18,7 +17,7 @@ PAGE_SIZE = 25
 
 
 @dataclass(frozen=True)
-class Paged(Listing[Item], Generic[Item]):
+class Paged(Listing[Item]):
     """What the macro `pager` needs. The query parameter `parameter` holds `number`, counted from 1."""
 
     number: int

@@ -12,7 +12,7 @@ from stolp_core.credit.references import TYPICAL
 from stolp_core.errors import InputError
 from stolp_core.model import Model
 from stolp_service import registry
-from stolp_service.api import telemetry
+from stolp_service.api import predictions
 from stolp_service.api.access import caller, requires
 from stolp_service.api.context import database, model_cache, scorer
 from stolp_service.console import answers
@@ -89,8 +89,4 @@ def _score(name: str, version: int, record: Json) -> Json:
         body=msgspec.json.encode({"records": [record]}),
         explain=True,
     )
-    (reply,) = scorer().predict([asked])
-    if isinstance(reply, Exception):
-        raise reply
-    telemetry.scored(name, reply.rows)
-    return msgspec.json.decode(reply.body, type=Json)
+    return msgspec.json.decode(predictions.score(asked).body, type=Json)

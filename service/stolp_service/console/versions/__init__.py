@@ -25,7 +25,7 @@ def card(name: str, ref: str) -> tuple[str, int]:
     """With cut-offs in the query, it also shows what they would do. Nothing is stored."""
     version = evaluation.restated(database(), registry.get_version(database(), name, ref))
     model = model_cache().get(version.id)
-    policy = policies.numbered(database(), name, policies.get(database(), name).number)
+    policy = policies.in_force(database(), name)
     metrics, tried, fault = version.details["metrics"] or {}, None, None
     try:
         tried = cutoffs.effect(metrics, cut_off_form.read(request.args, policy))
