@@ -9,7 +9,7 @@ import sqlalchemy
 from sqlalchemy import Select, func, or_, select
 
 from stolp_core.cells import to_text
-from stolp_service import tables
+from stolp_service import briefs, tables
 from stolp_service.database import Database
 from stolp_service.errors import Conflict, NotFound
 from stolp_service.jobs import records
@@ -49,10 +49,10 @@ def delete(database: Database, job_id: str) -> None:
 
 def erase(database: Database, name: str, applicant: str) -> int:
     """Blank an id's lines in a model's results, and count them. The other lines keep their places."""
-    identified = Version.details["id_column"].as_string().is_not(None)
-    of_job = (Version.model == Job.model) & (Version.number == Job.version)
     with database.read() as session:
-        query = _CHUNKS.join(Job).join(Version, of_job).where(Job.model == name, identified)
+        versions = briefs.fetch(session, select(Version).filter_by(model=name))
+        identified = [version.number for version in versions if version.details["id_column"] is not None]
+        query = _CHUNKS.join(Job).where(Job.model == name, Job.version.in_(identified))
         keys = session.execute(query).all()
     _, (written,) = _lines(tables.write_csv({"id": [to_text(applicant)]}))
     trace, erased = written.replace('"', '""').encode(), 0

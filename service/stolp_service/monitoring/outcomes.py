@@ -7,6 +7,7 @@ first arrived. Sending the outcome again changes nothing, and sending another re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from stolp_core.cells import Cell
 from stolp_core.credit import live
 from stolp_core.errors import refusal
 from stolp_core.target import Target
-from stolp_service import registry
+from stolp_service import briefs, registry
 from stolp_service.database import Database
 from stolp_service.decisions import request_ids
 from stolp_service.decisions.entries import applicant_key
@@ -92,10 +93,10 @@ def _opposition(database: Database, name: str, target: Target) -> set[int]:
     """
     assert target.positive is not None
     opposite = target.name, list(target.classes), target.classes[1 - target.positive]
-    told = (Version.details[key] for key in ("target", "classes", "positive_class"))
+    told = itemgetter("target", "classes", "positive_class")
     with database.read() as session:
-        versions = session.execute(select(Version.number, *told).where(Version.model == name))
-        return {version[0] for version in versions if version[1:] == opposite}
+        versions = briefs.fetch(session, select(Version).filter_by(model=name))
+    return {version.number for version in versions if told(version.details) == opposite}
 
 
 def _matches(database: Database, name: str, bad: Mapping[int, bool], opposed: set[int]) -> Iterator[_Match]:

@@ -13,7 +13,7 @@ from stolp_service.monitoring import counting, traffic
 from stolp_service.monitoring.schema import Outcome
 from tests.core.tables import fit, loans
 from tests.service.api.clients import LINEAGE, LOANS, body, predict, store, together, with_role
-from tests.service.api.traffic import applicants
+from tests.service.api.traffic import applicants, upload
 
 pytestmark = pytest.mark.usefixtures("two_versions")
 
@@ -174,6 +174,18 @@ def test_a_clustering_has_drift_and_takes_no_outcomes(admin):
     found = body(admin.get(f"{groups}/monitoring"))
     assert (found["rows"], found["score"]["name"], found["outcomes"]) == (20, "label", None)
     body(admin.post(f"{groups}/outcomes", data="id,outcome\nA,1\n"), 409)
+
+
+def test_a_category_with_a_nul_stops_no_outcome_comparison_or_erasure(admin):
+    """PostgreSQL stores JSON that holds one, but refuses to look into any part of it."""
+    data = loans(200, application=[f"A-{row}" for row in range(200)], home=["own", "rent\0"] * 100)
+    store(admin, artifact.dump(fit(data, id_column="application"), LINEAGE))
+    rows = applicants(20)
+    body(admin.post(f"{LOANS}/score", json={"dataset": upload(admin, rows), "version": 3}), 202)
+    predict(admin, *rows)
+    assert report(admin, *rows)["recorded"] == 20
+    assert body(admin.get(f"{LOANS}/compare?challenger=3"))["outcomes"] == 20
+    assert body(admin.delete("/v1/decisions?model=loans&id=T-1"))["outcomes"] == 1
 
 
 def test_each_version_is_judged_by_its_own_positive_class(admin):
