@@ -1,13 +1,14 @@
 """The rows of a request to score: as a version's cells, and as they were sent."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 
 from stolp_core.cells import Cell, plain
 from stolp_core.model import Model
 from stolp_core.records import Applicants
 from stolp_core.table import Numbers, Series, Table
-from stolp_service import tables
+from stolp_service import batch_limits, tables
 
 
 def read(model: Model, body: bytes, media_type: str | None) -> Applicants:
@@ -16,7 +17,7 @@ def read(model: Model, body: bytes, media_type: str | None) -> Applicants:
         return rows
     if tables.is_json(body, media_type):
         return _of_records(model, tables.json_records(body))
-    return _of_table(model, *tables.read_rows(body, media_type, model))
+    return _of_table(model, *tables.read_rows(body, media_type, model, partial(batch_limits.check, model)))
 
 
 def warnings(model: Model, body: bytes, media_type: str | None) -> Sequence[str]:

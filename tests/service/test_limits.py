@@ -16,7 +16,7 @@ from stolp_service.api import bodies, schemas, versions
 from stolp_service.database import Database
 from stolp_service.jobs import attempts, records
 from stolp_service.lane import connection
-from stolp_service.monitoring import outcomes
+from stolp_service.monitoring import outcome_files
 from stolp_service.schema import Job
 from stolp_service.tables import write_csv
 from tests.core.tables import fit, table
@@ -52,7 +52,7 @@ LIMITS = {
     "Rows to evaluate or compare on": evaluation.MAX_ROWS,
     "Those rows x (features + classes)": evaluation.MAX_CELLS,
     "Logged rows to compare on": evaluation.MAX_LOGGED_ROWS,
-    "Outcomes in one request": outcomes.MAX_OUTCOMES,
+    "Outcomes in one request, blank ones included": outcome_files.MAX_ROWS,
     "Characters in the name of a model, alias, tag or key": registry.MAX_NAME,
     "Aliases of a model": registry.aliases.MAX_ALIASES,
     "Characters in a description": schemas.MAX_DESCRIPTION,
@@ -269,10 +269,14 @@ class TestRows:
         refused(http.post(f"{model}/versions/1/evaluate", json=dataset), f"{most:,} rows")
         refused(http.get(f"{model}/compare", params=dataset | {"challenger": 1}), f"{most:,} rows")
 
-    def test_too_many_logged_rows_or_outcomes_are_refused(self, http):
+    def test_too_many_logged_rows_are_refused(self, http):
         refused(http.get(f"{NARROW}/compare?limit=100001"), "100000")
-        content = "id,y\n" + "".join(f"{row},1\n" for row in range(1_000_001))
+
+    @pytest.mark.parametrize("rows", [1_000_001, 4_900_000])
+    def test_too_many_ids_are_refused_before_they_are_read(self, http, rows):
+        content = "id,x,y\n" + ",1,1\n".join(map(str, range(rows))) + ",1,1\n"
         refused(http.post(f"{NARROW}/outcomes", content=content), "1,000,000 outcomes")
+        refused(http.post(f"{NARROW}/predict", content=content), "1,000,000 rows")
 
 
 @pytest.mark.slow

@@ -11,6 +11,8 @@ from stolp_core.model import Model
 from stolp_core.table import Table
 from stolp_service import tables
 
+MAX_ROWS = 1_000_000
+
 
 def read(model: Model, body: bytes, media_type: str | None) -> tuple[list[tuple[Cell, bool]], int, list[str]]:
     """Each distinct id and whether it went bad; how many outcomes are still blank; and the warnings."""
@@ -18,7 +20,7 @@ def read(model: Model, body: bytes, media_type: str | None) -> tuple[list[tuple[
     id_names, outcome_names = (model.identity.name, "id"), (model.target.name or "outcome", "outcome")
     columns = [Column(name, "category", coded=model.identity.numeric) for name in id_names]
     columns += [Column(name, "category", coded=model.target.coded) for name in outcome_names]
-    table, warnings = tables.read_some(body, media_type, columns)
+    table, warnings = tables.read_some(body, media_type, columns, _check_rows)
     identity = Identity(_name(table, *id_names), model.identity.numeric)
     ids = identity.of_table(table)
     labels = model.target.places_of(table.series[_name(table, *outcome_names)]).tolist()
@@ -34,6 +36,11 @@ def read(model: Model, body: bytes, media_type: str | None) -> tuple[list[tuple[
 
     refuse_any(collect())
     return list(outcomes.values()), labels.count(UNLABELLED), warnings
+
+
+def _check_rows(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise refusal(f"At most {MAX_ROWS:,} outcomes are taken in one request, blank ones included.")
 
 
 def _name(table: Table, own: str, usual: str) -> str:

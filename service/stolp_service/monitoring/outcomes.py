@@ -15,7 +15,6 @@ from sqlalchemy import insert, select, update
 
 from stolp_core.cells import Cell
 from stolp_core.credit import live
-from stolp_core.errors import refusal
 from stolp_core.target import Target
 from stolp_service import briefs, registry
 from stolp_service.database import Database
@@ -31,7 +30,6 @@ from stolp_service.schema import Decision, Json, Mention, Version
 Item = TypeVar("Item")
 
 STEP = 2_000  # outcomes in one query or transaction
-MAX_OUTCOMES = 1_000_000
 
 
 class _Match(NamedTuple):
@@ -57,8 +55,6 @@ def report(database: Database, models: ModelCache, name: str, body: bytes, media
     if model.id_column is None or model.positive_class is None:
         raise Conflict("Outcomes need a version that was trained with an `id_column` and a `positive_class`.")
     sent, blank, warnings = outcome_files.read(model, body, media_type)
-    if len(sent) > MAX_OUTCOMES:
-        raise refusal(f"At most {MAX_OUTCOMES:,} outcomes are taken in one request.")
     ids: dict[int, Cell] = {applicant_key(name, id): id for id, _ in sent}
     bad = dict(zip(ids, (is_bad for _, is_bad in sent), strict=True))
     states: dict[int, str] = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -12,11 +12,13 @@ from stolp_core.columns import Column, near_miss
 from stolp_core.errors import refusal
 from stolp_core.sheets import Inferred, Sheet
 from stolp_core.table import Table
-from stolp_service.tables.limits import WAYS_OUT
+from stolp_service.tables.limits import WAYS_OUT, check_size
 from stolp_service.tables.records import is_json
 
 if TYPE_CHECKING:
     from stolp_core.model import Model
+
+RowCheck = Callable[[int], None]  # refuses too many rows before their cells, which cost far more, are read
 
 # By a file's first bytes. None of them can start a header.
 _UNREAD_FORMATS = {
@@ -42,12 +44,15 @@ def read_table(body: bytes, media_type: str | None = None) -> tuple[Inferred, li
     return table, [f"{one} {WAYS_OUT}" if one in spoiling else str(one) for one in warnings]
 
 
-def read_rows(body: bytes, media_type: str | None, model: Model) -> tuple[Table, list[str]]:
+def read_rows(
+    body: bytes, media_type: str | None, model: Model, check: RowCheck = check_size
+) -> tuple[Table, list[str]]:
     """Rows to score, read by the model's column types so that a batch changes none, and the warnings."""
     from stolp_core.sheets.series import read_for
 
     features = [column.name for column in model.columns.all]
     sheet = _sheet(body, media_type, features)
+    check(sheet.rows)
     warnings = _left_out(sheet)
     spare = set(sheet.names).difference(features)
     lacks_id = model.id_column and not Lookup((name, name) for name in sheet.names).get(model.id_column)
@@ -56,11 +61,14 @@ def read_rows(body: bytes, media_type: str | None, model: Model) -> tuple[Table,
     return read_for(sheet, model), warnings
 
 
-def read_some(body: bytes, media_type: str | None, columns: Sequence[Column]) -> tuple[Table, list[str]]:
+def read_some(
+    body: bytes, media_type: str | None, columns: Sequence[Column], check: RowCheck = check_size
+) -> tuple[Table, list[str]]:
     """Those of the columns that the file has, and the warnings."""
     from stolp_core.sheets.series import read_columns
 
     sheet = _sheet(body, media_type, [column.name for column in columns])
+    check(sheet.rows)
     return Table(read_columns(sheet, columns)), _left_out(sheet)
 
 
