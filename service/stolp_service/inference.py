@@ -18,6 +18,7 @@ from stolp_service.nesting import TOO_DEEP
 from stolp_service.schema import Json
 
 MAX_NAME_CHARACTERS = 200_000_000  # records repeat every name in every row
+MAX_LISTS = 5_000_000  # decoded, each takes twenty times its bytes
 BINARY = "Binary tensors are not supported. Send JSON data: with tritonclient, binary_data=False."
 
 Datatype = Literal[
@@ -52,6 +53,8 @@ class Inference(msgspec.Struct):
 
 def parse(body: bytes) -> Inference:
     """Python's clients write a blank number as NaN, which JSON lacks: it is read as null."""
+    if len(body) > MAX_LISTS and body.count(b"[") > MAX_LISTS:
+        raise refusal(f"A request may hold {MAX_LISTS:,} lists. Send each tensor's data flat.", "inputs")
     if b"NaN" in body:
         body = _STRING_OR_NAN.sub(lambda found: found[1] or b"null", body)
     try:

@@ -48,6 +48,7 @@ LIMITS = {
     "Rows x classes": batch_limits.MAX_PROBABILITIES,
     "Explained rows": batch_limits.MAX_EXPLAINED_ROWS,
     "Explained rows x features": batch_limits.MAX_CONTRIBUTIONS,
+    "Lists in a request of tensors": inference.MAX_LISTS,
     "Rows x characters in all the tensors' names": inference.MAX_NAME_CHARACTERS,
     "Rows to evaluate or compare on": evaluation.MAX_ROWS,
     "Those rows x (features + classes)": evaluation.MAX_CELLS,
@@ -262,6 +263,10 @@ class TestRows:
             {"name": one, "datatype": "INT8", "shape": [rows], "data": [1] * rows} for one in (name, "y")
         ]
         refused(http.post("/v2/models/narrow/infer", json={"inputs": tensors}), f"at most {most} rows")
+
+    def test_a_tensor_of_too_many_lists_is_refused_before_it_is_decoded(self, http):
+        tensor = f'{{"name": "x", "datatype": "FP64", "shape": [1], "data": [{"[]," * 22_000_000}1]}}'
+        refused(http.post("/v2/models/narrow/infer", content=f'{{"inputs": [{tensor}]}}'), "5,000,000 lists")
 
     @pytest.mark.parametrize(("model", "most"), [(NARROW, 500_000), (CLASSES, 495_049)])
     def test_a_table_too_long_to_measure_is_refused(self, server, http, model, most):
