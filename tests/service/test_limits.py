@@ -106,13 +106,18 @@ def server(narrow, tmp_path_factory):
         yield server
 
 
-@pytest.fixture
-def http(server):
-    """A client of a web worker that dies, or fails to allocate, if one test takes too much of it."""
+def cap(server, spare_bytes=SPARE_BYTES):
+    """The web worker, which from now on dies, or fails to allocate, if too much is taken of it."""
     (worker,) = [one for one in server.descendants() if one.parent().pid != server.process.pid]
     seconds = int(sum(worker.cpu_times()[:2])) + SPARE_CPU_SECONDS
     worker.rlimit(resource.RLIMIT_CPU, (seconds, resource.RLIM_INFINITY))
-    worker.rlimit(resource.RLIMIT_DATA, (worker.memory_info().data + SPARE_BYTES, resource.RLIM_INFINITY))
+    worker.rlimit(resource.RLIMIT_DATA, (worker.memory_info().data + spare_bytes, resource.RLIM_INFINITY))
+    return worker
+
+
+@pytest.fixture
+def http(server):
+    worker = cap(server)
     yield server.http
     assert worker.is_running()
 
@@ -157,6 +162,10 @@ class TestRequests:
 
     def test_a_chunked_body_is_refused_as_it_passes_the_limit(self, http):
         refused(http.put(NARROW, content=iter([b" " * 2**16] * 17)), "1 MiB", status=413)
+
+    def test_a_chunked_upload_is_held_only_once_on_its_way_to_the_limit(self, server, http):
+        cap(server, spare_bytes=bodies.MAX_UPLOAD_BYTES * 3 // 2)
+        refused(http.post("/v1/datasets", content=iter([b" " * 2**20] * 1025)), "1024 MiB", status=413)
 
     @pytest.mark.parametrize("depth", [nesting.MAX_NESTING, 900, 200_000])
     def test_deep_json_is_refused_in_every_body(self, http, depth):

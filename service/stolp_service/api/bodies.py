@@ -1,5 +1,7 @@
 """Request bodies, each read within a limit."""
 
+import io
+
 from flask import request
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
@@ -9,6 +11,7 @@ MEBIBYTE = 2**20
 MAX_JSON_BYTES = 1 * MEBIBYTE
 MAX_PREDICT_BYTES = 64 * MEBIBYTE
 MAX_UPLOAD_BYTES = 1024 * MEBIBYTE
+PIECE_BYTES = 2**16
 
 CUT_SHORT = "The connection closed before the end of the body."
 
@@ -24,11 +27,13 @@ def read_body(limit: int) -> bytes:
     """The whole body, whatever its Content-Type."""
     # Werkzeug cuts a chunked body at its maximum without a word. The spare byte shows that it did.
     request.max_content_length = limit + 1
-    if (request.content_length or 0) > limit or len(body := request.get_data(cache=False)) > limit:
-        raise RequestEntityTooLarge(f"The body is larger than this route's limit, {limit // MEBIBYTE} MiB.")
-    if len(body) < (request.content_length or 0):
-        raise ClientDisconnected(CUT_SHORT)
-    return body
+    stated, body = request.content_length or 0, io.BytesIO()  # `get_data` would hold it twice
+    while max(stated, body.tell()) <= limit:
+        if not body.write(request.stream.read(PIECE_BYTES)):
+            if body.tell() < stated:
+                raise ClientDisconnected(CUT_SHORT)
+            return body.getvalue()
+    raise RequestEntityTooLarge(f"The body is larger than this route's limit, {limit // MEBIBYTE} MiB.")
 
 
 def read_file(limit: int) -> tuple[bytes, str | None]:
