@@ -10,13 +10,12 @@ from typing import Any
 import msgspec
 
 from stolp_core.errors import Fault, refusal, refuse_any
+from stolp_service.nesting import TOO_DEEP, check_nesting
 from stolp_service.tables.limits import NOT_UTF8, check_distinct, check_size
 
-MAX_NESTING = 32
 SHORT_BYTES = 2**20
 PART_ROWS = 2000
 
-_TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep, which is the limit."
 _RULES = (
     "JSON has no comments, single quotes, trailing commas or NaN. "
     "A blank is null, and the records go in one list, not one on each line."
@@ -52,7 +51,7 @@ def json_records(body: bytes) -> list[dict[str, object]]:
     check_size(len(records), max(map(len, records)))
     # Counting punctuation clears the usual, flat body of both slower checks.
     if containers > len(records) + 2:
-        _check_nesting(document)
+        check_nesting(document)
     if body.count(b":") > sum(map(len, records)) + isinstance(document, dict):
         # msgspec would keep the last of two equal keys, unsaid.
         json.loads(body, object_pairs_hook=_check_keys, parse_int=len, parse_float=len)
@@ -93,23 +92,9 @@ def _decode(body: bytes) -> Any:
     except UnicodeDecodeError:
         raise refusal(NOT_UTF8) from None
     except RecursionError:
-        raise refusal(_TOO_DEEP) from None
+        raise refusal(TOO_DEEP) from None
     except msgspec.DecodeError as error:
         raise refusal(f"The body is not valid JSON ({error}). {_RULES}") from None
-
-
-def _check_nesting(document: object) -> None:
-    level = [document]
-    for _ in range(MAX_NESTING):
-        level = [
-            child
-            for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-    if level:
-        raise refusal(_TOO_DEEP)
 
 
 def _check_keys(pairs: list[tuple[str, object]]) -> None:
