@@ -1,5 +1,6 @@
 """docs/limits.md agrees with the code, and a server with little memory and time refuses past it."""
 
+import gzip
 import json
 import resource
 import socket
@@ -162,6 +163,14 @@ class TestRequests:
 
     def test_a_chunked_body_is_refused_as_it_passes_the_limit(self, http):
         refused(http.put(NARROW, content=iter([b" " * 2**16] * 17)), "1 MiB", status=413)
+
+    @pytest.mark.parametrize(
+        ("route", "cause"),
+        [("/v1/datasets", "compressed"), (f"{NARROW}/predict", "compressed"), (f"{NARROW}/score", "JSON")],
+    )
+    def test_a_compressed_body_is_not_unpacked(self, http, route, cause):
+        content = gzip.compress(b" " * 2**20) * 900  # under 1 MiB, and 900 MiB unpacked
+        refused(http.post(route, content=content, headers={"Content-Encoding": "gzip"}), cause)
 
     def test_a_chunked_upload_is_held_only_once_on_its_way_to_the_limit(self, server, http):
         cap(server, spare_bytes=bodies.MAX_UPLOAD_BYTES * 3 // 2)
