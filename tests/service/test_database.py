@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -13,7 +14,7 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import exc, make_url, select, text
 
 import stolp_service.monitoring.schema  # noqa: F401  (declares its tables)
-from stolp_service.database import Database, is_migrated, migrate, postgresql
+from stolp_service.database import Database, is_migrated, migrate, postgresql, sqlite
 from stolp_service.errors import Conflict
 from stolp_service.jobs.queue import Queue
 from stolp_service.schema import Alias, Base, Job, RegisteredModel, now
@@ -85,6 +86,21 @@ def test_sqlite_logs_ahead_and_syncs_every_commit(database):
         assert session.scalar(text("PRAGMA journal_mode")) == "wal"
         assert session.scalar(text("PRAGMA synchronous")) == 2
         assert session.scalar(text("PRAGMA fullfsync")) == 1
+
+
+@on_sqlite
+def test_sqlite_is_checkpointed_only_under_the_write_lock_and_its_log_stays_short(database):
+    file = Path(database.engine.url.database)
+    with database.engine.connect() as connection:
+        connection.exec_driver_sql("CREATE TABLE ballast (bytes BLOB)")
+        connection.exec_driver_sql(f"INSERT INTO ballast VALUES (zeroblob({2 * sqlite.LOG_BYTES}))")
+    with database.write():
+        sqlite.checkpoint(database.engine)
+        assert file.stat().st_size < sqlite.LOG_BYTES
+    assert file.stat().st_size > 2 * sqlite.LOG_BYTES
+    with database.write_rows() as connection:
+        connection.exec_driver_sql("INSERT INTO ballast VALUES (1)")
+    assert Path(f"{file}-wal").stat().st_size <= sqlite.LOG_BYTES
 
 
 @on_sqlite

@@ -3,11 +3,11 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, text
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
 
 from stolp_service.errors import Conflict, Unavailable
 
@@ -15,6 +15,7 @@ OLDEST = (3, 35)  # the first with RETURNING
 WAIT_SECONDS = 30
 MOMENT_SECONDS = 0.005  # enough for another worker's commit
 SPIN_SECONDS = 0.001  # a core that has gone to sleep wakes later than a quick commit ends
+LOG_BYTES = 16 * 2**20  # of the write-ahead log: under 1 in 100 small commits is followed by a checkpoint
 MAX_REBUILT_BYTES = 256 * 2**20  # writers wait while a file is rebuilt
 
 
@@ -75,6 +76,21 @@ def begin(connection: Connection, at_once: bool = False) -> None:
                 time.sleep(min(0.0001 + waited / 20, 0.01))
 
 
+def checkpoint(engine: Engine) -> None:
+    """Copy a write-ahead log that has outgrown its size into the file. The next commit then starts it anew.
+
+    This holds the write lock, as SQLite's automatic checkpoints do not: before 3.51.3, one that races with
+    another connection's commit can lose pages (the "WAL-reset bug"). What fails is left to the next writer.
+    """
+    file = engine.url.database
+    with suppress(Busy, OSError, SQLAlchemyError, sqlite3.Error):
+        if os.path.getsize(f"{file}-wal") > LOG_BYTES:  # noqa: PTH202, as a Path costs more than the call
+            with engine.begin() as holder, closing(sqlite3.connect(f"{file}")) as copier:
+                _configure(copier)
+                begin(holder, at_once=True)
+                copier.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
 def drop_old_pages(engine: Engine) -> None:
     """Leave nothing that was deleted in the file or its write-ahead log.
 
@@ -93,10 +109,11 @@ def drop_old_pages(engine: Engine) -> None:
             time.sleep(0.05)
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
+def _configure(connection: sqlite3.Connection, _record: object = None) -> None:
     connection.isolation_level = None  # `Database.write` begins transactions itself
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves a commit in the drive's cache
     connection.execute("PRAGMA secure_delete = ON")  # what is deleted is overwritten
-    connection.execute("PRAGMA wal_autocheckpoint = 2000")  # so that under 1 in 100 small commits ends in one
+    connection.execute("PRAGMA wal_autocheckpoint = 0")  # see `checkpoint`
+    connection.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")  # a log that starts anew is cut to this

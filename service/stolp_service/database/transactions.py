@@ -44,6 +44,8 @@ class Database:
             if self.is_sqlite:
                 sqlite.begin(session.connection())
             yield session
+        if self.is_sqlite:
+            sqlite.checkpoint(self.engine)
 
     @contextmanager
     def write_rows(self, at_once: bool = False) -> Iterator[Connection]:
@@ -57,6 +59,8 @@ class Database:
             if self.is_sqlite:
                 sqlite.begin(connection, at_once)
             yield connection
+        if self.is_sqlite:
+            sqlite.checkpoint(self.engine)
 
     @contextmanager
     def change_schema(self) -> Iterator[Session]:

@@ -23,7 +23,10 @@ class Queue:
         self._database = database
         url = database.engine.url
         if database.is_sqlite:
-            self._storage = SqliteStorage(NAME, filename=f"{url.database}.queue", create_tables=False)
+            # A write-ahead log would need the care of `sqlite.checkpoint`.
+            self._storage = SqliteStorage(
+                NAME, filename=f"{url.database}.queue", journal_mode="delete", create_tables=False
+            )
         else:
             from stolp_service.database.postgresql import connect
 
