@@ -1,6 +1,7 @@
 import csv
 import io
 
+import pytest
 from sqlalchemy import select, update
 
 from stolp_core import artifact
@@ -96,6 +97,22 @@ def test_the_cache_drops_the_least_recently_used_model(admin, database, model_fi
     held = {version: cache.get(version) for version in (first, second, first, third)}
     assert cache.get(first) is held[first]
     assert cache.get(second) is not held[second]
+
+
+@pytest.mark.parametrize(("idle_seconds", "expected"), [(3600, [True] * 4), (0, [False, False, True, True])])
+def test_a_new_model_drives_out_idle_ones_but_for_a_few(
+    admin, database, model_files, monkeypatch, idle_seconds, expected
+):
+    monkeypatch.setattr("stolp_service.model_cache.IDLE_SECONDS", idle_seconds)
+    monkeypatch.setattr("stolp_service.model_cache.KEPT_IDLE", 2)
+    for _ in expected:
+        store(admin, model_files[0])
+    with database.read() as session:
+        versions = session.scalars(select(Version.id)).all()
+    cache = ModelCache(database)
+    for version in versions:
+        cache.get(version)
+    assert list(map(cache.is_light, versions)) == expected
 
 
 def test_a_damaged_stored_model_is_not_blamed_on_the_caller(admin, database, two_versions):
