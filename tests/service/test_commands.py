@@ -32,6 +32,8 @@ from tests.service.running import (
     until,
 )
 
+pytestmark = pytest.mark.slow
+
 TRAIN = ("train", "loans.csv", "--target", "defaulted", "--id-column", "application")
 
 

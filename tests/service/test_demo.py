@@ -14,6 +14,8 @@ from stolp_service.loan_book import NO_BUREAU_FILE, loan_book
 from stolp_service.tables import write_csv
 from tests.service.running import environment, serving
 
+pytestmark = pytest.mark.slow
+
 
 def printed_command(server):
     server.wait_for("/predict")

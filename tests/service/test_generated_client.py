@@ -11,6 +11,8 @@ import pytest
 from stolp_service.loan_book import loan_book
 from tests.service.running import ADMIN_KEY, LOANS, PATIENCE, serving
 
+pytestmark = pytest.mark.slow
+
 GENERATOR = os.environ.get("STOLP_TEST_GENERATOR")
 DESCRIPTION = Path(__file__).parents[2] / "openapi.yaml"
 

@@ -13,6 +13,8 @@ from tests.core.tables import fit, loans
 from tests.service.api.clients import LINEAGE
 from tests.service.running import serving
 
+pytestmark = pytest.mark.slow
+
 RECORDS = [
     {"application": "A-1", "income": 1200.5, "home": "rent", "debt": None, "score": 640},
     {"application": "NaN", "income": 3100, "home": None, "debt": 150, "score": 700},

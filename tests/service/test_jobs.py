@@ -22,6 +22,8 @@ from stolp_service.schema import Job, now
 from tests.service.databases import ENGINES, new_database
 from tests.service.running import LOANS, ROLES, Command, has_ended, serving, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=ENGINES)
 def server(request, tmp_path_factory):

@@ -9,6 +9,8 @@ from sklearn.metrics import roc_auc_score
 from stolp_service.tables import write_csv
 from tests.service.running import serving
 
+pytestmark = pytest.mark.slow
+
 HELOC = "/v1/models/heloc"
 TARGET = "RiskPerformance"
 

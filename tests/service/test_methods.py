@@ -5,6 +5,8 @@ import pytest
 from stolp_core.methods import METHODS
 from tests.service.running import LOANS, ROLES, serving
 
+pytestmark = pytest.mark.slow
+
 TABLES = {
     "german": {"target": "class", "positive_class": 2},
     "heloc": {"target": "RiskPerformance", "positive_class": "Bad"},

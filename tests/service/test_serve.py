@@ -22,6 +22,8 @@ from tests.service.running import (
     until,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_restart_keeps_the_answers_and_finishes_the_interrupted_job(tmp_path, database_url):
     with serving(tmp_path, database_url=database_url) as server:

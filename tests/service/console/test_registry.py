@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from tests.service.console.browsing import MARKUP, fits_the_screen, new_key, sign_in
 from tests.service.running import ADMIN_KEY
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def model(server):

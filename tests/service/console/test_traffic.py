@@ -12,6 +12,8 @@ from stolp_service.tables import write_csv
 from tests.service.console.browsing import MARKUP, draw_charts, fits_the_screen, new_key, sign_in
 from tests.service.running import LOANS, ROLES
 
+pytestmark = pytest.mark.slow
+
 TAG = "<b id=injected>x</b>"  # short enough for a chart to show it whole
 
 

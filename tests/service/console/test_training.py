@@ -11,6 +11,8 @@ from tests.service.console.browsing import MARKUP, fits_the_screen, new_key, sig
 from tests.service.running import LOANS, ROLES
 from tests.service.tables.formats import FORMATS
 
+pytestmark = pytest.mark.slow
+
 DATASET = Dataset(
     id="d",
     columns=[

@@ -14,6 +14,8 @@ from stolp_core.methods import METHODS
 from tests.core.tables import fit, loans
 from tests.service.console.browsing import MARKUP, draw_charts, fits_the_screen, new_key, sign_in
 
+pytestmark = pytest.mark.slow
+
 
 def train(server, name, method, columns, **request):
     """The address of the new version's card, and its data set."""
