@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
+import psutil
 import structlog
 
 from stolp_service import monitoring
@@ -15,7 +16,8 @@ from stolp_service.schema import now
 
 REST_SECONDS = 2.0
 YIELD_SECONDS = 0.1  # between two purges, in which scoring can write
-GIVE_WAY = 20  # seconds of rest for each second that counting had to wait
+GLANCE_SECONDS, STINT_SECONDS = 0.05, 0.1  # for which counting watches the cores, and then trusts what it saw
+LEAST_SPARE_CORES, BUSY_REST_SECONDS = 0.5, 0.5
 
 log = structlog.get_logger(__name__)
 
@@ -25,7 +27,7 @@ def keep_up(database: Database, retention_days: float | None, stopped: threading
     models = ModelCache(database)
     while not stopped.wait(REST_SECONDS):
         try:
-            monitoring.catch_up(database, models, rest=_giving_way(stopped))
+            monitoring.catch_up(database, models, give_way=_giving_way(stopped))
         except Exception:
             log.exception("logged traffic not counted")
         try:
@@ -36,20 +38,28 @@ def keep_up(database: Database, retention_days: float | None, stopped: threading
             log.exception("decision log not purged")
 
 
+def spare_cores() -> float:
+    """Watch the machine for a moment: the cores that are idle, or do only work of low priority, as a fit."""
+    before, started = psutil.cpu_times(), time.monotonic()
+    time.sleep(GLANCE_SECONDS)
+    after = psutil.cpu_times()
+    return float(after.idle + after.nice - before.idle - before.nice) / (time.monotonic() - started)
+
+
 def _giving_way(stopped: threading.Event) -> Callable[[], None]:
-    """A rest that grows with the time spent waiting for a core or a lock, which scoring then needs.
+    """What counting does before each piece. While no core is spare, it gets one piece for each rest.
 
     A low priority would not do: a thread that is starved while it holds the log's lock stops all scoring.
     """
+    free_until = 0.0
 
-    def off_core() -> float:
-        return time.monotonic() - time.thread_time()
+    def give_way() -> None:
+        nonlocal free_until
+        if time.monotonic() < free_until:
+            return
+        if spare_cores() > LEAST_SPARE_CORES:
+            free_until = time.monotonic() + STINT_SECONDS
+        else:
+            stopped.wait(BUSY_REST_SECONDS)
 
-    mark = off_core()
-
-    def rest() -> None:
-        nonlocal mark
-        stopped.wait(min(GIVE_WAY * (off_core() - mark), REST_SECONDS))
-        mark = off_core()
-
-    return rest
+    return give_way

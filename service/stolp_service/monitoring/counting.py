@@ -29,11 +29,14 @@ log = structlog.get_logger(__name__)
 
 
 def catch_up(
-    database: Database, models: ModelCache, only: str | None = None, rest: Callable[[], None] = lambda: None
+    database: Database,
+    models: ModelCache,
+    only: str | None = None,
+    give_way: Callable[[], None] = lambda: None,
 ) -> None:
     """Count all that was logged before this call, for every model or `only` one. Later traffic may wait.
 
-    `rest` is called after each piece of the work, outside any transaction.
+    `give_way` is called before each piece of the work, outside any transaction.
     """
     with database.read() as session:
         last = session.scalar(select(func.max(Decision.request_id)).where(UNCOUNTED))
@@ -46,7 +49,7 @@ def catch_up(
         for request_id, rows, name, version in headings:
             if only in (None, name):  # in SQL, this would make SQLite walk all of the model's entries
                 groups[name, version, request_ids.moment_of(request_id).date()].append((request_id, rows))
-        if all(_count_day(database, models, *key, sizes, rest) for key, sizes in groups.items()):
+        if all(_count_day(database, models, *key, sizes, give_way) for key, sizes in groups.items()):
             after = headings[-1].request_id if headings else last
 
 
@@ -57,7 +60,7 @@ def _count_day(
     version: int,
     day: date,
     sizes: list[tuple[str, int]],
-    rest: Callable[[], None],
+    give_way: Callable[[], None],
 ) -> bool:
     """Count one version's entries of one day. False means that some of them were taken meanwhile."""
     with database.read() as session:
@@ -65,6 +68,7 @@ def _count_day(
     try:
         model = models.get(version_id)
         for entries in filter(None, traffic.pieces(database, sizes)):
+            give_way()
             counts = _binned(model, entries)
             these = Decision.request_id.in_([entry.request_id for entry in entries])
             with tallies.exclusive(database) as session:
@@ -75,7 +79,6 @@ def _count_day(
                     session.rollback()
                     return False
                 tallies.add(session, name, version, day, counts)
-            rest()
     except SQLAlchemyError:
         raise
     except Exception as error:  # one version, or one damaged entry, must not hold up the others
