@@ -6,7 +6,7 @@ It declines all else, and `Columns.encode_records` then gives the same cells or 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -27,7 +27,7 @@ _NUMBER: Any = (
 )
 
 
-class Applicants(NamedTuple):
+class Applicants(msgspec.Struct, frozen=True, gc=False):
     """Rows to score. Unlike `cells`, `values` are as they were sent, and so keep a new category."""
 
     cells: Matrix  # (rows, the model's columns)
@@ -35,8 +35,9 @@ class Applicants(NamedTuple):
     values: Sequence[object]  # row after row, in the model's columns and no others
     warnings: Sequence[str] = ()  # about the file that held them
 
-    def values_by_row(self) -> list[tuple[object, ...]]:
-        return list(zip(*[iter(self.values)] * self.cells.shape[1], strict=True))
+    def values_by_row(self) -> list[Sequence[object]]:
+        rows, width = self.cells.shape
+        return [self.values] if rows == 1 else list(zip(*[iter(self.values)] * width, strict=True))
 
 
 class RecordReader:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
+import msgspec
+
 from stolp_core.cells import Cell, plain
 from stolp_core.model import Model
 from stolp_core.records import Applicants
@@ -27,7 +29,7 @@ def warnings(model: Model, body: bytes, media_type: str | None) -> Sequence[str]
 
 def _of_records(model: Model, records: list[dict[str, object]]) -> Applicants:
     if model.reader and (rows := model.reader.of_records(records)):
-        return rows._replace(ids=model.ids_of_records(records))
+        return msgspec.structs.replace(rows, ids=model.ids_of_records(records))
     cells = model.columns.encode_records(records)
     values = [record[key or ""] for record in records for key in model.columns.keys_in(record)]
     return Applicants(cells, model.ids_of_records(records), values)

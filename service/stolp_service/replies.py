@@ -31,7 +31,7 @@ class Request(msgspec.Struct, frozen=True, gc=False):
     signed_in: Caller | None = None  # a key that the console has checked, in place of `authorization`
 
 
-class Reply(NamedTuple):
+class Reply(msgspec.Struct, frozen=True, gc=False):
     """A `repeated` reply is that of an earlier request, and has that request's id."""
 
     request_id: str

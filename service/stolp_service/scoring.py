@@ -231,7 +231,7 @@ class Scorer:
             request, model, policies.numbered(self._database, first.model, first.policy)
         )
         warnings = () if tensors else applicants.warnings(model, request.body, request.media_type)
-        return replies.reply(request, model, first, tensors, warnings)._replace(repeated=True)
+        return msgspec.structs.replace(replies.reply(request, model, first, tensors, warnings), repeated=True)
 
 
 def _caller(state: State, request: Request) -> Caller:

@@ -7,8 +7,10 @@ applicant's values.
 import collections
 import os
 import time
+from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 from http import HTTPMethod
 
 import msgspec
@@ -19,8 +21,20 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from stolp_service import logs
 from stolp_service.decisions import request_ids
 
+
+class RoundHistogram(Histogram):
+    """A histogram that takes a round's measurements at once."""
+
+    def observe_all(self, amounts: Sequence[float]) -> None:
+        """`observe` for each, with one write to each bucket: a write takes a lock and a system call."""
+        self._sum.inc(sum(amounts))
+        places = map(partial(bisect_left, self._upper_bounds), amounts)
+        for place, count in collections.Counter(places).items():
+            self._buckets[place].inc(count)
+
+
 REQUESTS = Counter("stolp_http_requests", "Requests answered.", ["method", "route", "status"])
-DURATION = Histogram(
+DURATION = RoundHistogram(
     "stolp_http_request_duration_seconds",
     "Time to answer a request.",
     ["method", "route"],
@@ -65,9 +79,7 @@ def record(requests: Sequence[Ended], *, quietly: bool = False) -> None:
         alike[one.method, one.route, one.status, one.model].append(one)
     for (method, route, status, model), group in alike.items():
         REQUESTS.labels(method, route, status).inc(len(group))
-        duration = DURATION.labels(method, route)
-        for one in group:
-            duration.observe(one.seconds)
+        DURATION.labels(method, route).observe_all([one.seconds for one in group])
         if rows := sum(one.rows for one in group):
             PREDICTIONS.labels(model).inc(rows)
     if not quietly:

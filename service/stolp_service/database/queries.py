@@ -44,12 +44,13 @@ def insert_rows(
 
     Returns the values of any one column that `ending` is `RETURNING`.
     `executemany` would give up the GIL for each row, and wait to get it back while holding SQLite's lock.
+    After an error the transaction must be rolled back: OR FAIL saves SQLite a copy of each page for undoing.
     """
-    mark = "?" if connection.dialect.name == "sqlite" else "%s"
+    verb, mark = ("INSERT OR FAIL", "?") if connection.dialect.name == "sqlite" else ("INSERT", "%s")
     returned: set[Any] = set()
     for start in range(0, len(rows), ROWS_PER_INSERT):
         some = rows[start : start + ROWS_PER_INSERT]
-        statement = f"INSERT INTO {into} VALUES {_marks(mark, len(some), len(some[0]))} {ending}"
+        statement = f"{verb} INTO {into} VALUES {_marks(mark, len(some), len(some[0]))} {ending}"
         result = connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
         returned.update(result.scalars() if result.returns_rows else ())
     return returned

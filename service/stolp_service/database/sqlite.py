@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from contextlib import closing, suppress
+from types import NoneType
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, text
@@ -18,15 +19,26 @@ SPIN_SECONDS = 0.001  # a core that has gone to sleep wakes later than a quick c
 LOG_BYTES = 16 * 2**20  # of the write-ahead log: under 1 in 100 small commits is followed by a checkpoint
 MAX_REBUILT_BYTES = 256 * 2**20  # writers wait while a file is rebuilt
 
+# Without an adapter, the driver fails to find one in two ways for each such value, while we hold the lock.
+for _kind in (bool, bytes, NoneType):
+    sqlite3.register_adapter(_kind, lambda value: value)
+
 
 class Busy(Exception):
     """What was asked for at once would take waiting. Nothing has been done."""
 
 
 def engine_for(address: URL) -> Engine:
-    """A pool with a connection for each of a web worker's threads, opened when first needed."""
+    """A pool with a connection for each of a web worker's threads, opened when first needed.
+
+    The last one returned is the next one lent, as its pages and statements are at hand.
+    """
     engine = create_engine(
-        address, hide_parameters=True, pool_size=16, connect_args={"timeout": WAIT_SECONDS}
+        address,
+        hide_parameters=True,
+        pool_size=16,
+        pool_use_lifo=True,
+        connect_args={"timeout": WAIT_SECONDS},
     )
     event.listen(engine, "connect", _configure)
     return engine
@@ -41,7 +53,6 @@ def prepare(engine: Engine) -> None:
         )
     deadline = time.monotonic() + WAIT_SECONDS
     with closing(engine.raw_connection()) as connection:
-        connection.execute("PRAGMA page_size = 8192")  # of a new file; a batch's entry takes half the writes
         while True:
             try:
                 connection.execute("PRAGMA journal_mode = WAL")

@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
 from stolp_service.api import create_app, openapi
+from stolp_service.api.telemetry import RoundHistogram
 from stolp_service.settings import Settings
 from tests.service.api.clients import APPLICANT, LOANS, body, client_of
 from tests.service.running import ADMIN_KEY, serving
@@ -72,6 +73,17 @@ def test_a_logged_exception_keeps_its_place_but_not_its_message():
     assert "marker" not in run.stderr
 
 
+def test_a_round_of_durations_is_counted_as_prometheus_would_count_each():
+    together, singly = (RoundHistogram("seconds", "", buckets=(0.25, 1, 4), registry=None) for _ in range(2))
+    durations = [0.125, 0.25, 0.5, 0.5, 1, 64]
+    together.observe_all(durations)
+    for duration in durations:
+        singly.observe(duration)
+    found, expected = ([one.value for one in made.collect()[0].samples[:6]] for made in (together, singly))
+    assert found == expected == [2, 5, 5, 6, 6, 66.375]
+
+
+@pytest.mark.slow
 def test_real_workers_share_their_metrics_and_log_no_values_or_keys(tmp_path, model_files):
     with serving(tmp_path) as server:
         server.http.headers["Connection"] = "close"  # so that the requests spread over the workers
