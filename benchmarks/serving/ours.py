@@ -60,11 +60,17 @@ class Stolp:
         }
         return {running.root, *listening, *(process.parent() for process in listening)}
 
+    def count_traffic(self, running):
+        """Have monitoring count all that is logged, so that the server is then truly idle."""
+        with _client(running) as http:
+            for method in self._trained.expected:
+                http.get(f"/models/{method}/monitoring").raise_for_status()
+        running.settle()
+
     @contextmanager
     def training(self, running):
         """Keep `auto` training, from the moment that its fit is under way."""
-        url = f"http://{HOST}:{running.port}/v1"
-        with httpx.Client(base_url=url, headers=HEADERS, timeout=TIMEOUT, trust_env=False) as http:
+        with _client(running) as http:
 
             def job(job_id):
                 return http.get(f"/jobs/{job_id}").raise_for_status().json()
@@ -78,6 +84,11 @@ class Stolp:
             yield
             if job(jobs[0])["error"] or job(jobs[-1])["status"] != "queued":
                 raise ClickException("The training did not last through the measurement.")
+
+
+def _client(running):
+    url = f"http://{HOST}:{running.port}/v1"
+    return httpx.Client(base_url=url, headers=HEADERS, timeout=TIMEOUT, trust_env=False)
 
 
 def _read(answer):

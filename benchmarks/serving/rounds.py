@@ -53,6 +53,7 @@ def measure(server, case, seconds, figures):
             figures.add(route.name, results.MEMORY, megabytes(server.scoring_processes(running)))
             figures.add(route.name, results.ALL_MEMORY, megabytes(running.processes()))
         if logged:
+            server.count_traffic(running)
             pace(results.IDLE)
             with server.training(running):
                 pace(results.BUSY)
