@@ -42,7 +42,7 @@ class Exchange:
         transport.write(b"".join(parts))
         if not self.keep_alive:
             transport.close()
-        connection.on_response_complete()
+        connection.on_lane_response()
 
 
 class Connection(HttpToolsProtocol):
@@ -50,14 +50,20 @@ class Connection(HttpToolsProtocol):
 
     app: Lane
     _exchange: Exchange | None = None  # while its body is being read
+    _idle_since: float | None = None  # since it opened or the lane answered, if nothing has arrived after
     _head_bytes = 0  # read since the end of a head or a part of a body: of the next head, or of trailers
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        # uvicorn starts this clock only after a reply.
-        self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, transport.close)
+        self._idle_since = self.loop.time()
+        self._close_if_idle()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._idle_check.cancel()
+        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        self._idle_since = None
         self._head_bytes += len(data)
         try:
             super().data_received(data)
@@ -92,6 +98,18 @@ class Connection(HttpToolsProtocol):
         exchange, self._exchange = self._exchange, None
         self.app.answer(exchange.ticket, b"".join(exchange.parts), exchange)
         exchange.parts.clear()
+
+    def on_lane_response(self) -> None:
+        if self.pipeline:
+            return self.on_response_complete()
+        self._idle_since = self.loop.time()
+
+    def _close_if_idle(self) -> None:
+        """uvicorn's own timer starts only after a reply, and is made anew for each."""
+        idle = 0 if self._idle_since is None else self.loop.time() - self._idle_since
+        if idle >= self.timeout_keep_alive:
+            return self.transport.close()
+        self._idle_check = self.loop.call_later(self.timeout_keep_alive - idle, self._close_if_idle)
 
     def _should_upgrade(self) -> bool:
         return b"upgrade" in dict(self.headers)
