@@ -172,10 +172,11 @@ class Columns:
     def _absences(
         self, keys: list[str | None], given: Iterable[str], row: int | None = None
     ) -> Iterator[Fault]:
+        advice = "add its column, even if it is blank" if row is None else "send null for a blank"
         for name, key in zip(self._names, keys, strict=True):
             if key is None:
                 hint = near_miss(name, (other for other in given if other not in self._names))
-                yield Fault(f"This feature is absent; send null for a blank.{hint}", name, row)
+                yield Fault(f"This feature is absent; {advice}.{hint}", name, row)
 
     def _fill(self, cells: Matrix, records: Sequence[Mapping[str, object]]) -> Iterator[Fault]:
         for row, record in enumerate(records):

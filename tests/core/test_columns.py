@@ -79,6 +79,13 @@ def test_an_absent_feature_names_its_near_miss():
     assert "'incmoe'" in fault.message
 
 
+def test_a_table_is_asked_for_the_absent_column_and_a_record_for_null():
+    (of_table,) = faults(COLUMNS.encode_table, table(home=["own"]))
+    (of_record,) = faults(COLUMNS.encode_records, [{"home": "own"}])
+    assert of_table.message == "This feature is absent; add its column, even if it is blank."
+    assert of_record.message == "This feature is absent; send null for a blank."
+
+
 def test_one_key_never_serves_two_features():
     twins = Columns((Column("a", "number"), Column("A", "number")))
     assert [fault.field for fault in faults(twins.encode_records, [{"a": 1}])] == ["A"]
