@@ -55,7 +55,15 @@ def _special_values(_context: object, _option: object, values: Iterable[str]) ->
 @click.option("--model", "-m", required=True, help="The name in the registry.")
 @click.option("--target", "-t", help="The column to predict. Without it, `pillars` clusters the rows.")
 @click.option("--method", default="auto", show_default=True, help="See `stolp methods`.")
-@click.option("--param", "-p", "params", multiple=True, callback=_params, metavar="NAME=VALUE")
+@click.option(
+    "--param",
+    "-p",
+    "params",
+    multiple=True,
+    callback=_params,
+    metavar="NAME=VALUE",
+    help="A parameter of the method. See `stolp methods METHOD`.",
+)
 @click.option("--positive-class", help="The adverse class. By default the champion's, or else 1 or true.")
 @click.option("--id-column", help="Echoed with each prediction, and never a feature.")
 @_columns("--features", "Exactly the columns to learn from.")
