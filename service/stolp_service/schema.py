@@ -280,6 +280,7 @@ class Decision(Base):
     """One scored request; `decisions.entries.Entry` explains the columns.
 
     The log has no foreign keys: on PostgreSQL each would lock its model's row for every request.
+    There the migrations give request ids the collation "C". Stated here, it would break SQLAlchemy's BETWEEN.
     """
 
     __tablename__ = "decisions"

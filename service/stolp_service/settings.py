@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 POSTGRES_WORKERS = 8  # so that two servers and three workers fit PostgreSQL's default of 100 connections
 
@@ -22,7 +23,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         if not self.database_url:
-            object.__setattr__(self, "database_url", f"sqlite:///{self.data_dir.resolve() / 'stolp.db'}")
+            file = quote(str(self.data_dir.resolve() / "stolp.db"))
+            object.__setattr__(self, "database_url", f"sqlite:///{file}")
         if not self.workers:
             cores, is_sqlite = os.cpu_count() or 1, self.database_url.startswith("sqlite")
             object.__setattr__(self, "workers", cores if is_sqlite else min(cores, POSTGRES_WORKERS))

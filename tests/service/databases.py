@@ -10,6 +10,12 @@ from sqlalchemy import make_url, text
 from stolp_service.database import Database
 
 ENGINES = ["sqlite", "postgresql"]
+# PostgreSQL as other people's machines set it up.
+UNUSUAL = {
+    "danish": "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'da'",
+    "no-encoding": "TEMPLATE template0 LOCALE 'C' ENCODING 'SQL_ASCII'",
+    "latin-1": "TEMPLATE template0 LOCALE 'C' ENCODING 'LATIN1'",
+}
 
 
 @contextmanager
@@ -23,7 +29,10 @@ def new_database(engine, folder):
         pytest.skip("set STOLP_TEST_POSTGRES to the URL of a PostgreSQL server")
     name = f"stolp_test_{uuid4().hex}"
     with closing(Database(server_url)) as server, server.engine.connect() as connection:
-        connection.execution_options(isolation_level="AUTOCOMMIT").execute(text(f"CREATE DATABASE {name}"))
+        if engine == "danish" and connection.dialect.server_version_info < (15,):
+            pytest.skip("use PostgreSQL 15 or later, for its ICU locales")
+        creation = text(f"CREATE DATABASE {name} {UNUSUAL.get(engine, '')}")
+        connection.execution_options(isolation_level="AUTOCOMMIT").execute(creation)
         try:
             yield make_url(server_url).set(database=name).render_as_string(hide_password=False)
         finally:

@@ -122,6 +122,7 @@ def opened(url, **query):
         ("synchronous_commit", "remote_apply", "remote_apply"),
         ("default_transaction_isolation", "serializable", "read committed"),
         ("lock_timeout", "7s", "7s"),
+        ("DateStyle", "German, DMY", "ISO, DMY"),
     ],
 )
 def test_postgresqls_settings_are_overridden_only_where_they_break_a_promise(
@@ -133,6 +134,28 @@ def test_postgresqls_settings_are_overridden_only_where_they_break_a_promise(
         for _ in range(2):  # the first ends in a rollback
             with database.read() as session:
                 assert session.scalar(text(f"SHOW {setting}")) == used
+
+
+@pytest.mark.parametrize("database_url", ["no-encoding"], indirect=True)
+def test_a_database_made_without_a_locale_stores_any_text(database):
+    with database.write() as session:
+        session.add(RegisteredModel(name="loans", description="Займы"))
+    with database.read() as session:
+        assert session.scalar(select(RegisteredModel.description)) == "Займы"
+
+
+@pytest.mark.parametrize("database_url", ["latin-1"], indirect=True)
+def test_a_database_that_cannot_store_every_text_is_refused(database_url):
+    with opened(database_url) as database, pytest.raises(Conflict, match="LATIN1"):
+        migrate(database)
+
+
+@pytest.mark.parametrize("name", ["feature%2Fscores", "why?"])
+def test_sqlites_file_is_in_the_data_folder_whatever_its_name(tmp_path, name):
+    (folder := tmp_path / name).mkdir()
+    with closing(Database(Settings(data_dir=folder).database_url)) as database:
+        migrate(database)
+    assert (folder / "stolp.db").exists()
 
 
 @on_postgresql

@@ -7,6 +7,8 @@ revision = "0001"
 down_revision = None
 
 MOMENT = sa.DateTime(timezone=True)
+# Request ids sort by time only byte by byte. A Danish or Norwegian database would put "aa" after "ff".
+REQUEST_ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 # What can outdate a worker's memory. It remembers only what it found, so a new key or alias cannot.
 REVISING = (
     ("keys", "UPDATE"),
@@ -216,7 +218,7 @@ def _create_revision() -> None:
 def _create_decisions() -> None:
     op.create_table(
         "decisions",
-        sa.Column("request_id", sa.Text),
+        sa.Column("request_id", REQUEST_ID),
         sa.Column("model", sa.Text, nullable=False),
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("policy", sa.Integer),
@@ -247,14 +249,14 @@ def _create_decision_lookups() -> None:
     op.create_table(
         "mentions",
         sa.Column("applicant", sa.BigInteger),
-        sa.Column("request_id", sa.Text),
+        sa.Column("request_id", REQUEST_ID),
         sa.PrimaryKeyConstraint("applicant", "request_id", name="pk_mentions"),
         sqlite_with_rowid=False,
     )
     op.create_table(
         "decision_counts",
         sa.Column("digits", sa.Integer),
-        sa.Column("prefix", sa.Text),
+        sa.Column("prefix", REQUEST_ID),
         sa.Column("model", sa.Text),
         sa.Column("share", sa.Integer),
         sa.Column("requests", sa.BigInteger, nullable=False),

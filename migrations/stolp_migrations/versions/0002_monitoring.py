@@ -6,6 +6,8 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+REQUEST_ID = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
 
 def upgrade() -> None:
     op.create_table(
@@ -20,7 +22,7 @@ def upgrade() -> None:
         "outcomes",
         sa.Column("applicant", sa.BigInteger),
         sa.Column("version", sa.Integer),
-        sa.Column("request_id", sa.Text, nullable=False),
+        sa.Column("request_id", REQUEST_ID, nullable=False),
         sa.Column("probability", sa.Double, nullable=False),
         sa.Column("bad", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("applicant", "version", name="pk_outcomes"),

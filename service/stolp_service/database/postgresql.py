@@ -10,6 +10,8 @@ import psycopg
 from psycopg.abc import PQGen
 from sqlalchemy import URL, Engine, create_engine, event, exc
 
+from stolp_service.errors import Conflict
+
 Result = TypeVar("Result")
 
 CONNECTIONS = 5  # of one process
@@ -24,8 +26,10 @@ _CLIENT_DEFAULTS = _KEEPALIVES | {"tcp_user_timeout": WAIT_SECONDS * 1000}
 _SERVER_DEFAULTS = {f"tcp_{name}": value for name, value in _KEEPALIVES.items()} | {
     "lock_timeout": WAIT_SECONDS * 1000
 }
+_WHOLE_ENCODINGS = ("UTF8", "SQL_ASCII")  # the second stores whatever bytes it is given
 _SET_DEFAULT = "SELECT set_config(name, %s, false) FROM pg_settings WHERE name = %s AND source = 'default'"
 _SET_REQUIRED = """
+    SET DateStyle = ISO;
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
@@ -48,14 +52,16 @@ def engine_for(address: URL) -> Engine:
 def connect(parameters: Mapping[str, Any]) -> psycopg.Connection[Any]:
     """Open a connection. A time limit that the URL, the role or the server sets is left as it is."""
     defaults = _CLIENT_DEFAULTS | {"connect_timeout": os.environ.get("PGCONNECT_TIMEOUT", CONNECT_SECONDS)}
-    connection = _Watchful.connect(**dict[str, Any](defaults, **parameters))
+    connection = _Watchful.connect(**dict[str, Any](defaults, **{**parameters, "client_encoding": "UTF8"}))
     try:
+        if (encoding := connection.info.parameter_status("server_encoding")) not in _WHOLE_ENCODINGS:
+            raise Conflict(f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8'.")
         connection.cursor().executemany(
             _SET_DEFAULT, [(str(value), name) for name, value in _SERVER_DEFAULTS.items()]
         )
         connection.execute(_SET_REQUIRED)
         connection.commit()
-    except psycopg.Error:
+    except (psycopg.Error, Conflict):
         connection.close()
         raise
     return connection

@@ -171,6 +171,22 @@ def test_a_search_finds_and_counts_what_a_plain_filter_does(admin, database, sco
             assert session.scalar(select(func.count()).select_from(table)) == 0
 
 
+@pytest.mark.parametrize("database_url", ["danish"], indirect=True)
+def test_the_log_keeps_the_order_of_time_in_a_language_that_sorts_aa_last(admin, database, scorer):
+    old, edge, *newer = (
+        request_ids.moment_of(f"066{digits}000000000") for digits in ("a9", "aa", "ab", "f0")
+    )
+    scorer.predict([request(APPLICANT, at=at) for at in (old, *newer)])
+    for query in ({}, {"id": "A-17"}):
+        found = search(admin, since=edge.isoformat(), **query)
+        assert (found["total"], len(found["items"])) == (2, 2)
+    while storage.purge(database, edge):
+        pass
+    found = search(admin)
+    assert [item["created_at"] for item in found["items"]] == [at.isoformat() for at in reversed(newer)]
+    assert found["total"] == 2
+
+
 def test_a_search_by_id_shows_that_applicants_rows_of_a_batch(admin):
     reply = predict(admin, APPLICANT, OTHER)
     (item,) = search(admin, id="18")["items"]
