@@ -184,9 +184,8 @@ def _prepared(settings: Settings) -> Iterator["Database"]:
         except OSError as error:
             raise click.ClickException(f"Cannot use {settings.data_dir}: {error.strerror}.") from None
         except DBAPIError as error:
-            raise click.ClickException(
-                f"Cannot use the database {database.engine.url}: {error.orig}"
-            ) from None
+            place = database.engine.url.set(query={})  # a query's password would not be hidden
+            raise click.ClickException(f"Cannot use the database {place}: {error.orig}") from None
         except Conflict as error:
             raise click.ClickException(str(error)) from None
         yield database

@@ -145,7 +145,7 @@ def test_a_database_that_does_not_answer_is_named_without_its_password(tmp_path)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         place = f"127.0.0.1:{silent.getsockname()[1]}/loans"
-        output = failure(tmp_path, database_url=f"postgresql://me:sesame@{place}")
+        output = failure(tmp_path, database_url=f"postgresql://me:sesame@{place}?password=sesame")
     assert place in output
     assert "sesame" not in output
 
