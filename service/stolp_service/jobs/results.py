@@ -1,7 +1,5 @@
 """The file that a job produces, kept in chunks so that any machine can serve it and no commit is long."""
 
-import csv
-import io
 from collections.abc import Iterator
 from typing import Any
 
@@ -54,15 +52,15 @@ def erase(database: Database, name: str, applicant: str) -> int:
         identified = [version.number for version in versions if version.details["id_column"] is not None]
         query = _CHUNKS.join(Job).where(Job.model == name, Job.version.in_(identified))
         keys = session.execute(query).all()
-    _, (written,) = _lines(tables.write_csv({"id": [to_text(applicant)]}))
-    trace, erased = written.replace('"', '""').encode(), 0
+    _, alone = tables.csv_lines(tables.write_csv({"id": [to_text(applicant)]}))
+    start, erased = alone.removesuffix(b"\r\n") + b",", 0
     for key in keys:
         with database.read() as session:
             chunk = session.get(ResultChunk, tuple(key))
-        if chunk and trace in chunk.data:
+        if chunk and start in chunk.data:
             with database.write() as session:
                 if chunk := session.get(ResultChunk, tuple(key), with_for_update=True):
-                    erased += _blank(chunk, written)
+                    erased += _blank(chunk, start)
     return erased
 
 
@@ -72,17 +70,12 @@ def remove_abandoned(database: Database) -> None:
     _remove(database, _CHUNKS.join(Job).where(over))
 
 
-def _lines(data: bytes) -> list[list[str]]:
-    return list(csv.reader(io.StringIO(data.decode(), newline="")))
-
-
-def _blank(chunk: ResultChunk, written: str) -> int:
-    lines, output = _lines(chunk.data), io.StringIO()
-    own = [line for line in lines[0 if chunk.position else 1 :] if line[0] == written]
-    for line in own:
-        line[:] = [""] * len(line)
-    csv.writer(output).writerows(lines)
-    chunk.data = output.getvalue().encode()
+def _blank(chunk: ResultChunk, start: bytes) -> int:
+    lines = list(tables.csv_lines(chunk.data))
+    own = [place for place in range(0 if chunk.position else 1, len(lines)) if lines[place].startswith(start)]
+    for place in own:
+        lines[place] = tables.blanked(lines[place])
+    chunk.data = b"".join(lines)
     return len(own)
 
 

@@ -4,15 +4,13 @@ The result is a file beside the job, and no part of the decision log: a back-tes
 would blur the drift of real traffic. The job's record says who asked, and with which version and policy.
 """
 
-import csv
-import io
 from collections.abc import Callable
 
 import numpy as np
 
 from stolp_core.errors import rows_after
 from stolp_core.table import Numbers, Table
-from stolp_service import answers, datasets, policies, registry
+from stolp_service import answers, datasets, policies, registry, tables
 from stolp_service.database import Database
 from stolp_service.errors import Conflict
 from stolp_service.jobs import records, results
@@ -75,6 +73,4 @@ def run(database: Database, job: Job, progress: Callable[[float, str], None]) ->
 
 
 def _without_header(text: bytes) -> bytes:
-    lines = io.StringIO(text.decode(), newline="")
-    next(csv.reader(lines))  # a column's name may hold a line break
-    return lines.read().encode()
+    return text.removeprefix(next(tables.csv_lines(text)))  # a column's name may hold a line break

@@ -6,6 +6,15 @@ polars starts threads, which do not survive a fork, so it is imported only where
 
 from stolp_service.tables.reading import read_rows, read_some, read_table
 from stolp_service.tables.records import is_json, json_records
-from stolp_service.tables.writing import write_csv
+from stolp_service.tables.writing import blanked, csv_lines, write_csv
 
-__all__ = ["is_json", "json_records", "read_rows", "read_some", "read_table", "write_csv"]
+__all__ = [
+    "blanked",
+    "csv_lines",
+    "is_json",
+    "json_records",
+    "read_rows",
+    "read_some",
+    "read_table",
+    "write_csv",
+]

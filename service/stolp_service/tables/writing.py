@@ -3,12 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from stolp_core.cells import NUMBER, Cell, to_text
 
 _is_formula = re.compile(rf"(?!{NUMBER}\Z)(?:[\t\r]|\s*[=+\-@])").match
+_QUOTED = re.compile(rb'"[^"]*+"')
+_LINE = re.compile(rb'(?:"[^"]*+"|[^"\r]++)*+\r\n')
 
 
 def write_csv(columns: Mapping[str, Sequence[Cell]]) -> bytes:
@@ -18,6 +20,16 @@ def write_csv(columns: Mapping[str, Sequence[Cell]]) -> bytes:
     writer.writerow(_written(list(columns)))
     writer.writerows(zip(*map(_written, columns.values()), strict=True))
     return output.getvalue().encode()
+
+
+def csv_lines(data: bytes) -> Iterator[bytes]:
+    """The rows that `write_csv` wrote, each with its line end. `csv.reader` would refuse a long cell."""
+    return (line[0] for line in _LINE.finditer(data))
+
+
+def blanked(line: bytes) -> bytes:
+    """One of those rows, with as many cells and nothing in them."""
+    return b"," * _QUOTED.sub(b"", line).count(b",") + b"\r\n"
 
 
 def _written(cells: Sequence[Cell]) -> Sequence[Cell]:

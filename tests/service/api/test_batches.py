@@ -108,6 +108,20 @@ def test_erasure_blanks_an_applicants_lines_and_no_others(admin, database, id):
         assert list(csv.reader(io.StringIO(result(admin, job).text))) == expected
 
 
+def test_erasure_reads_a_result_whose_evidence_is_longer_than_any_cell_of_an_upload(admin, database):
+    wide = {f"{place:_<500}": [row % (place % 9 + 2) for row in range(50)] for place in range(100)}
+    ids = [row["application"] for row in ROWS]
+    store(admin, artifact.dump(fit(loans(50, application=ids, **wide), id_column="application"), LINEAGE))
+    job = submit(
+        admin, upload(admin, [row | dict.fromkeys(wide, 1) for row in ROWS[:2]]), version=3, explain=True
+    )
+    work(database, job)
+    header, first, second = result(admin, job).text.splitlines()
+    assert len(first[first.index("{") :].replace('""', '"')) > csv.field_size_limit()
+    assert body(admin.delete("/v1/decisions?model=loans&id=T-0"))["results"] == 1
+    assert result(admin, job).text.splitlines() == [header, "," * header.count(","), second]
+
+
 def test_erasure_leaves_a_result_without_ids_alone(admin, database):
     store(admin, artifact.dump(fit(loans(100)), LINEAGE))
     work(database, submit(admin, upload(admin, ROWS), version=3))
