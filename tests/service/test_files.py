@@ -11,7 +11,7 @@ import pytest
 from stolp_core.methods import METHODS
 from stolp_service.tables import write_csv
 from tests.service.running import ADMIN_KEY, STOLP, environment, serving
-from tests.service.tables.formats import FORMATS, as_json
+from tests.service.tables.formats import FORMATS, as_json, edited, rows_of, saved, workbook
 
 ROWS = 120
 MARKER = "a-private-value"
@@ -227,6 +227,15 @@ def test_rows_left_out_of_a_file_are_told_in_every_reply(server, model):
         [STOLP, "predict", "-", "-m", model], input=file, env=settings, capture_output=True, check=True
     )
     assert told[1] in done.stderr.decode()
+
+
+def test_a_sheets_title_cannot_break_or_swell_the_header_of_warnings(server, model):
+    book = saved(workbook(Loans=rows_of(LOANS), Notes=[["x"]]))
+    file = edited(book, ("xl/workbook.xml", b"Notes", ("&#13;&#10;Set-Cookie: " + "Я" * 20_000).encode()))
+    reply = server.http.post(f"/v1/models/{model}/predict", content=file)
+    (whole,), (brief,) = reply.json()["warnings"], json.loads(reply.headers["X-Warnings"])
+    assert (whole.count("Я"), brief) == (20_000, f"{whole[:100]}...")
+    assert "Set-Cookie" not in reply.headers
 
 
 @pytest.mark.parametrize("name", ["json", "parquet"])

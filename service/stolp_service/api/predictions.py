@@ -1,6 +1,7 @@
 """Scoring. The schemas here only describe it: `Scorer.predict` reads and writes the bytes itself."""
 
 import json
+from collections.abc import Sequence
 
 import werkzeug
 from flask import Response, g, request
@@ -18,6 +19,9 @@ from stolp_service.replies import Form, Reply, Request
 from stolp_service.schema import Json
 
 blueprint = Blueprint("predictions", __name__, url_prefix="/v1/models/<name>", description="Scoring.")
+
+MAX_WARNINGS_BYTES = 3000  # nginx fails a reply whose headers pass 4 KiB
+BRIEF_WARNING = 100
 
 
 class PredictQuery(Schema):
@@ -150,5 +154,12 @@ def headers(reply: Reply) -> list[tuple[str, str]]:
         *telemetry.headers(reply.request_id),
     ]
     if reply.warnings:
-        fields.append(("X-Warnings", json.dumps(reply.warnings)))
+        fields.append(("X-Warnings", _warnings_header(reply.warnings)))
     return [*fields, ("Idempotent-Replayed", "true")] if reply.repeated else fields
+
+
+def _warnings_header(warnings: Sequence[str]) -> str:
+    """They may quote the names of sheets and columns. As JSON they are printable ASCII, but of any length."""
+    if len(whole := json.dumps(warnings)) <= MAX_WARNINGS_BYTES:
+        return whole
+    return json.dumps([f"{one[:BRIEF_WARNING]}..." if one[BRIEF_WARNING:] else one for one in warnings])
