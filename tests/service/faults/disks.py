@@ -1,6 +1,5 @@
 """Places that cannot be written to: a full disk, and all that belongs to another user."""
 
-import os
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -10,20 +9,26 @@ import pytest
 STRANGER = 54321  # in no list of users, and so without a home
 
 
+def _run_or_skip(command, advice):
+    """Root is not enough: a container may lack the program, or the capability."""
+    if not shutil.which(command[0]) or subprocess.run(command).returncode:
+        pytest.skip(advice)
+
+
 def as_stranger():
     """What to put before a command. The user may read every file, as Python itself may lie in root's home."""
-    if os.getuid():
-        pytest.skip("run as root, to become another user")
     user = [f"--reuid={STRANGER}", f"--regid={STRANGER}", "--clear-groups"]
     reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
-    return ["setpriv", *user, *reading, "env", "-u", "HOME", "-u", "XDG_CACHE_HOME"]
+    prefix = ["setpriv", *user, *reading, "env", "-u", "HOME", "-u", "XDG_CACHE_HOME"]
+    _run_or_skip([*prefix, "true"], "run as root with `setpriv`, to become another user")
+    return prefix
 
 
 @contextmanager
 def small_disk(folder, megabytes):
     folder.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]).returncode:
-        pytest.skip("run as a user who may mount a tmpfs")
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "tmpfs", folder]
+    _run_or_skip(mount, "run as a user who may `mount` a tmpfs")
     try:
         yield folder
     finally:
