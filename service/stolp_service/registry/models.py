@@ -1,9 +1,8 @@
 """Creating a model, and its own settings."""
 
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from stolp_service.database import Database
+from stolp_service.database import Database, insert_into
 from stolp_service.keys import Author
 from stolp_service.registry.aliases import check_approved
 from stolp_service.registry.events import record
@@ -43,8 +42,7 @@ def describe_model(database: Database, name: str, description: str, author: Auth
 def lock_or_create(session: Session, name: str, author: Author) -> RegisteredModel:
     """A model's row, locked until the transaction ends. Of several who create it at once, one does."""
     check_name(name)
-    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
-    creation = insert(RegisteredModel).values(name=name).on_conflict_do_nothing()
+    creation = insert_into(session, RegisteredModel).values(name=name).on_conflict_do_nothing()
     if session.scalar(creation.returning(RegisteredModel.name)):
         record(session, name, "model_created", None, author)
     return find_model(session, name, lock=True)
