@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 import structlog
+from sqlalchemy import select
 
 from stolp_core import artifact
 from stolp_core.errors import InputError
@@ -25,8 +26,8 @@ KEPT_IDLE = 16
 
 def read_stored(database: Database, version_id: str) -> tuple[Model, bytes]:
     """A version's model and its file, or `Unavailable` if that is damaged."""
-    with database.read() as session:
-        data = session.get_one(Artifact, version_id).data
+    with database.engine.connect() as connection:
+        data = connection.execute(select(Artifact.data).filter_by(version_id=version_id)).scalar_one()
     try:
         return artifact.load(data)[0], data
     except InputError as error:

@@ -25,8 +25,9 @@ def numbered(database: Database, name: str, number: int | None) -> Policy:
     """The policy that `current` once gave with this number."""
     if number is None:
         return Policy()
-    with database.read() as session:
-        return msgspec.convert(session.get_one(StoredPolicy, (name, number)).rules, Policy)
+    with database.engine.connect() as connection:
+        rules = connection.execute(select(StoredPolicy.rules).filter_by(model=name, number=number))
+        return msgspec.convert(rules.scalar_one(), Policy)
 
 
 def get(database: Database, name: str) -> StoredPolicy:

@@ -16,7 +16,8 @@ _SCHEMA_LOCK = 0x53746F6C70  # any number that other users of the server are unl
 class Database:
     """A pool of connections. Make one in each process, after any fork.
 
-    PostgreSQL's pool is small, so a thread must end one session before it opens another.
+    PostgreSQL's pool is small, so a thread must end one session before it opens another. Sessions also
+    queue for a share of it, so all that scoring reads goes through `engine.connect` instead.
     """
 
     def __init__(self, url: str) -> None:

@@ -71,8 +71,8 @@ def show(database: Database, models: ModelCache, request_id: str, rows: slice = 
 
 def model_of(database: Database, models: ModelCache, entry: Entry) -> Model:
     """The version that answered, though it be archived since."""
-    with database.read() as session:
-        version = registry.resolve(session, entry.model, str(entry.version))
+    with database.engine.connect() as connection:
+        version = registry.resolve(connection, entry.model, str(entry.version))
     return models.get(version.id)
 
 

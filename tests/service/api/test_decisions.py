@@ -1,5 +1,6 @@
 import json
 import random
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -8,6 +9,7 @@ import pytest
 import zstandard
 from sqlalchemy import event, func, select, text, update
 
+from stolp_service.database import postgresql
 from stolp_service.decisions import request_ids, storage
 from stolp_service.errors import NotFound, Unauthenticated
 from stolp_service.model_cache import ModelCache
@@ -185,6 +187,17 @@ def test_the_log_keeps_the_order_of_time_in_a_language_that_sorts_aa_last(admin,
     found = search(admin)
     assert [item["created_at"] for item in found["items"]] == [at.isoformat() for at in reversed(newer)]
     assert found["total"] == 2
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_loading_a_model_and_repeating_an_answer_wait_for_no_session(admin, database, scorer, monkeypatch):
+    body(admin.put(f"{LOANS}/policy", json={"approve_at": 500}))
+    monkeypatch.setattr(postgresql, "WAIT_SECONDS", 0.01)
+    with ExitStack() as held:
+        for _ in range(postgresql.SESSIONS):
+            held.enter_context(database.read())
+        (first,), (again,) = (scorer.predict([request(APPLICANT, idempotency_key="k")]) for _ in range(2))
+    assert (again.body, again.repeated) == (first.body, True)
 
 
 def test_a_search_by_id_shows_that_applicants_rows_of_a_batch(admin):
