@@ -28,7 +28,7 @@ class Exchange:
         self.parts: list[bytes] = []
 
     def respond(self, status: int, headers: list[tuple[str, str]], body: bytes) -> None:
-        """Send the whole reply in one system call. No header may hold a user's text."""
+        """Send the whole reply in one system call. Headers go as they are, so none may hold a line break."""
         connection, transport = self._connection, self._connection.transport
         if transport.is_closing():
             return
