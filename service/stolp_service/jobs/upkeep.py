@@ -22,20 +22,27 @@ LEAST_SPARE_CORES, BUSY_REST_SECONDS = 0.5, 0.5
 log = structlog.get_logger(__name__)
 
 
-def keep_up(database: Database, retention_days: float | None, stopped: threading.Event) -> None:
-    """Do the chores again and again until `stopped` is set, through any failure of either."""
+def start(database: Database, retention_days: float | None, stopped: threading.Event) -> None:
+    """Do the chores until `stopped` is set. Each has a thread, so a backlog to count delays no purge."""
     models = ModelCache(database)
-    while not stopped.wait(REST_SECONDS):
-        try:
-            monitoring.catch_up(database, models, give_way=_giving_way(stopped))
-        except Exception:
-            log.exception("logged traffic not counted")
-        try:
-            while retention_days and storage.purge(database, now() - timedelta(days=retention_days)):
-                if stopped.wait(YIELD_SECONDS):
-                    return
-        except Exception:
-            log.exception("decision log not purged")
+
+    def count() -> None:
+        monitoring.catch_up(database, models, give_way=_giving_way(stopped))
+
+    def purge() -> None:
+        while retention_days and storage.purge(database, now() - timedelta(days=retention_days)):
+            if stopped.wait(YIELD_SECONDS):
+                return
+
+    def repeat(chore: Callable[[], None], failure: str) -> None:
+        while not stopped.wait(REST_SECONDS):
+            try:
+                chore()
+            except Exception:
+                log.exception(failure)
+
+    for chore in (count, "logged traffic not counted"), (purge, "decision log not purged"):
+        threading.Thread(target=repeat, args=chore, daemon=True).start()
 
 
 def spare_cores() -> float:

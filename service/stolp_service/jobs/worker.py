@@ -8,11 +8,10 @@ import structlog
 from sqlalchemy.exc import OperationalError
 
 from stolp_service.database import Database
-from stolp_service.jobs import attempts, records
+from stolp_service.jobs import attempts, records, upkeep
 from stolp_service.jobs.attempts import Attempt
 from stolp_service.jobs.fit_process import Died, FitProcess
 from stolp_service.jobs.queue import Queue
-from stolp_service.jobs.upkeep import keep_up
 
 HEARTBEAT_SECONDS = 0.25
 REAP_SECONDS = 3.0
@@ -37,8 +36,7 @@ class Worker:
 
     def run(self) -> None:
         stopped = threading.Event()
-        chores = (self._database, self._retention_days, stopped)
-        threading.Thread(target=keep_up, args=chores, daemon=True).start()
+        upkeep.start(self._database, self._retention_days, stopped)
         while not self._stopping:
             try:
                 with closing(FitProcess(self._database)) as fit, closing(Queue(self._database)) as queue:
