@@ -22,6 +22,7 @@ BLANK_STATE = 0
 UNSEEN_STATE = 1
 FIRST_LEVEL_STATE = 2
 ORDINARY = -1
+BLOCK = 64  # rows that go through each curve together
 LARGEST_COORDINATE = 1e18
 NARROWEST = 1e-150  # values that differ by less are one value: dividing by the gap would overflow
 
@@ -143,13 +144,29 @@ def _joined(parts: list[Vector]) -> tuple[Indices, Vector]:
 
 
 @inlined
-def knot_below(knots: Vector, first: int, count: int, value: float) -> int:
-    """The last of `count` knots from `first` that is at most `value`, or `first`. It does not branch."""
+def _find_knots(knots: Vector, first: int, count: int, values: Vector, rows: int, out: Indices) -> None:
+    """For each value, the last of `count` knots from `first` that is at most it, or `first`.
+
+    The searches halve in step, so that none waits for its own last read and none branches.
+    """
+    for row in range(rows):
+        out[row] = first
     while count > 1:
         half = count >> 1
-        first += half if knots[first + half] <= value else 0
+        for row in range(rows):
+            out[row] += half * (knots[np.uint64(out[row] + half)] <= values[row])
         count -= half
-    return first
+
+
+@inlined
+def _height(knots: Vector, heights: Vector, below: int, last: int, slope: float, value: float) -> float:
+    knot, following = np.uint64(below), np.uint64(below + 1)
+    past = value - knots[knot]
+    if past < 0 or below == last:
+        rise = min(max(past * slope, -LARGEST_COORDINATE), LARGEST_COORDINATE)
+    else:
+        rise = past / (knots[following] - knots[knot]) * (heights[following] - heights[knot])
+    return float(heights[knot] + rise)
 
 
 @scoring_kernel
@@ -166,29 +183,31 @@ def _apply(
     state_starts: Indices,
     states: Vector,
 ) -> Matrix:
-    points = np.empty((len(cells), len(sources)))
-    for row in range(len(cells)):
+    """Indices are made unsigned so that numba does not check each for a sign."""
+    points, values, below = np.empty((len(cells), len(sources))), np.empty(BLOCK), np.empty(BLOCK, np.int64)
+    for start in range(0, len(cells), BLOCK):
+        rows = min(BLOCK, len(cells) - start)
         for curve in range(len(sources)):
-            column = sources[curve]
-            cell = cells[row, column]
-            state = ORDINARY
-            if np.isnan(cell):
-                state = BLANK_STATE
-            elif categorical[column]:
-                state = int(cell) + FIRST_LEVEL_STATE
-            else:
-                for special in range(special_starts[column], special_starts[column + 1]):
-                    if specials[special] == cell:
-                        state = 1 + special - special_starts[column]
-            if state != ORDINARY:
-                points[row, curve] = states[state_starts[curve] + state]
-                continue
-            first, end = knot_starts[curve], knot_starts[curve + 1]
-            knot = knot_below(knots, first, end - first, cell)
-            past = cell - knots[knot]
-            if past < 0 or knot == end - 1:
-                rise = min(max(past * slopes[curve], -LARGEST_COORDINATE), LARGEST_COORDINATE)
-            else:
-                rise = past / (knots[knot + 1] - knots[knot]) * (heights[knot + 1] - heights[knot])
-            points[row, curve] = heights[knot] + rise
+            column, first, end = sources[curve], knot_starts[curve], knot_starts[curve + 1]
+            first_special, end_special = special_starts[column], special_starts[column + 1]
+            is_category, first_state, slope = categorical[column], state_starts[curve], slopes[curve]
+            for row in range(rows):
+                values[row] = cells[np.uint64(start + row), np.uint64(column)]
+            if not is_category:
+                _find_knots(knots, first, end - first, values, rows, below)
+            for row in range(rows):
+                cell, state = values[row], ORDINARY
+                if np.isnan(cell):
+                    state = BLANK_STATE
+                elif is_category:
+                    state = int(cell) + FIRST_LEVEL_STATE
+                else:
+                    for special in range(first_special, end_special):
+                        if specials[special] == cell:
+                            state = 1 + special - first_special
+                if state == ORDINARY:
+                    point = _height(knots, heights, below[row], end - 1, slope, cell)
+                else:
+                    point = states[np.uint64(first_state + state)]
+                points[np.uint64(start + row), curve] = point
     return points
