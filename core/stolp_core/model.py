@@ -115,7 +115,7 @@ class Trained(Generic[OwnFitted]):
         if self.target.positive is not None:
             probabilities.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY, out=probabilities)
             probability = probabilities[:, self.target.positive].copy()
-        labels = [self.classes[place] for place in chosen.tolist()]
+        labels = list(map(self.classes.__getitem__, chosen.tolist()))
         return Predictions(labels, probabilities, probability, None, verdict.new_class)
 
     def structure(self, page: Page) -> Json:

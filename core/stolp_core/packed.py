@@ -52,17 +52,22 @@ class Encoder:
 
 
 @inlined
+def _byte(packed: Bytes, at: int) -> int:
+    return int(np.int64(packed[np.uint64(at)]))  # unsigned, so that no index is checked for a sign
+
+
+@inlined
 def _big_endian(packed: Bytes, start: int, size: int) -> int:
     number = 0
     for at in range(start, start + size):
-        number = number << 8 | packed[at]
+        number = number << 8 | _byte(packed, at)
     return number
 
 
 @inlined
 def _size(packed: Bytes, at: int) -> int:
     """The bytes of the value that starts here, with its first."""
-    first = _big_endian(packed, at, 1)
+    first = _byte(packed, at)
     if FIXED_TEXT <= first < NIL:
         return 1 + first - FIXED_TEXT
     if first <= TRUE or first >= FIXED_NEGATIVE:
@@ -75,7 +80,7 @@ def _size(packed: Bytes, at: int) -> int:
 
 @inlined
 def _number(packed: Bytes, at: int, size: int) -> float:
-    first = _big_endian(packed, at, 1)
+    first = _byte(packed, at)
     if size == 1:
         return float(first if first < FIXED_NEGATIVE else first - 256)
     bits = _big_endian(packed, at + 1, size - 1)
@@ -89,7 +94,7 @@ def _number(packed: Bytes, at: int, size: int) -> float:
 def _hash(packed: Bytes, start: int, end: int, place: int) -> int:
     digest = place
     for at in range(start, end):
-        digest = (digest * 0x01000193 + packed[at]) & 0xFFFFFFFF
+        digest = (digest * 0x01000193 + _byte(packed, at)) & 0xFFFFFFFF
     return (digest * 0x3779B1F5) >> 24
 
 
@@ -124,7 +129,7 @@ def _fill(
     place, unknown, last = 0, False, len(slots) - 1
     for index in range(len(out)):
         size = _size(packed, at)
-        if packed[at] == NIL:
+        if _byte(packed, at) == NIL:
             out[index] = np.nan
         elif numeric[place]:
             out[index] = _number(packed, at, size)
@@ -133,7 +138,7 @@ def _fill(
             while cell == UNKNOWN and slots[slot] != EMPTY:
                 level, same = slots[slot], 0
                 if places[level] == place and starts[level + 1] - starts[level] == size:
-                    while same < size and levels[starts[level] + same] == packed[at + same]:
+                    while same < size and _byte(levels, starts[level] + same) == _byte(packed, at + same):
                         same += 1
                 if same == size:
                     cell = cells[level]
