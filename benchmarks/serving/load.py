@@ -23,6 +23,7 @@ HOST = "127.0.0.1"
 HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {ADMIN_KEY}"}  # peers ignore the key
 TIMEOUT = 30  # seconds
 PACE = 200  # requests a second
+PACED_REQUESTS = 1000  # with fewer, a p99 mostly tells whether SQLite happened to make a checkpoint
 LOST_PACE = 0.3  # seconds behind
 LEAST_AUC = 0.7
 NEW = "@NEW@"
@@ -93,7 +94,7 @@ def flood(port, path, body, connections, seconds, headers=HEADERS):
     return Speed(run["requests"] / run["seconds"], run["p50"])
 
 
-def paced_p99(port, path, body, seconds):
+def paced_p99(port, path, body):
     """Milliseconds at a steady pace, or infinity if the server cannot keep it.
 
     A request held up by the one before it is timed from when it was due.
@@ -101,7 +102,7 @@ def paced_p99(port, path, body, seconds):
     times = []
     with connect(port) as connection:
         post(connection, path, body)
-        for due in time.perf_counter() + np.arange(1, seconds * PACE + 1) / PACE:
+        for due in time.perf_counter() + np.arange(1, PACED_REQUESTS + 1) / PACE:
             start = due
             if (early := due - time.perf_counter()) > 0:
                 time.sleep(early)

@@ -33,7 +33,7 @@ def measure(server, case, seconds, figures):
 
         def pace(measure):
             for route in server.routes:
-                p99 = load.paced_p99(running.port, route.path, one[route.name], 1.5 * seconds)
+                p99 = load.paced_p99(running.port, route.path, one[route.name])
                 figures.add(route.name, measure, p99)
 
         start = max(running.first_answer(route.path, one[route.name]) for route in server.routes)
