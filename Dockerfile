@@ -1,9 +1,9 @@
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 WORKDIR /src
 COPY . .
 RUN python -m venv /opt/stolp && /opt/stolp/bin/pip install --no-cache-dir --constraint constraints.txt .
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 COPY --from=build /opt/stolp /opt/stolp
 RUN useradd --uid 10001 --create-home stolp \
     && install -d --owner stolp --group stolp --mode 700 /var/lib/stolp /var/cache/stolp

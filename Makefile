@@ -23,7 +23,7 @@ openapi: $(VENV)/.run
 	$(BIN)/stolp openapi > openapi.yaml
 
 $(VENV)/.run: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Stolp needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("Stolp needs Python 3.15 or later. Name one with: make PYTHON=python3.15")'
 	@echo "Installing Stolp into $(VENV)"
 	@$(PYTHON) -m venv $(VENV)
 	@$(INSTALL) --editable .

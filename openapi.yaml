@@ -53,7 +53,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Upload a table.
@@ -118,7 +118,7 @@ paths:
         '403':
           $ref: '#/components/responses/FORBIDDEN'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List the data sets, newest first.
@@ -233,7 +233,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '503':
           $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         default:
@@ -301,7 +301,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '503':
           $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         default:
@@ -369,7 +369,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '503':
           $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         default:
@@ -437,7 +437,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '503':
           $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         default:
@@ -505,7 +505,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '503':
           $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         default:
@@ -591,7 +591,7 @@ paths:
         '403':
           $ref: '#/components/responses/FORBIDDEN'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List the jobs, newest first.
@@ -727,7 +727,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '503':
           $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         default:
@@ -827,7 +827,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         '503':
           $ref: '#/components/responses/SERVICE_UNAVAILABLE'
         default:
@@ -1303,7 +1303,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
@@ -1359,7 +1359,7 @@ paths:
         '404':
           $ref: '#/components/responses/NOT_FOUND'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List every policy that the model has had, newest first.
@@ -1436,7 +1436,7 @@ paths:
         '403':
           $ref: '#/components/responses/FORBIDDEN'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Search the log, newest first.
@@ -1478,7 +1478,7 @@ paths:
         '404':
           $ref: '#/components/responses/NOT_FOUND'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Erase one applicant's logged rows, outcomes and lines in scoring results, for good.
@@ -1565,7 +1565,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Report how logged applicants turned out.
@@ -1658,7 +1658,7 @@ paths:
         '404':
           $ref: '#/components/responses/NOT_FOUND'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show a version's drift and live performance, in all and by period.
@@ -1709,7 +1709,7 @@ paths:
         '403':
           $ref: '#/components/responses/FORBIDDEN'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List the models, by name.
@@ -1768,7 +1768,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
@@ -1804,7 +1804,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
@@ -1853,7 +1853,7 @@ paths:
         '404':
           $ref: '#/components/responses/NOT_FOUND'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List every change to a model, newest first.
@@ -1895,7 +1895,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
@@ -1982,7 +1982,7 @@ paths:
         '404':
           $ref: '#/components/responses/NOT_FOUND'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List a model's versions, newest first.
@@ -2060,7 +2060,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
@@ -2145,7 +2145,7 @@ paths:
         '404':
           $ref: '#/components/responses/NOT_FOUND'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Show what the method learned, in the table's own column names and units.
@@ -2320,7 +2320,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Store an exported file as the model's next version.
@@ -2363,7 +2363,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
@@ -2462,7 +2462,7 @@ paths:
         '409':
           $ref: '#/components/responses/CONFLICT'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: Set two versions side by side, with the swap set.
@@ -2497,7 +2497,7 @@ paths:
         '413':
           $ref: '#/components/responses/TOO_LARGE'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       requestBody:
@@ -2544,7 +2544,7 @@ paths:
         '403':
           $ref: '#/components/responses/FORBIDDEN'
         '422':
-          $ref: '#/components/responses/UNPROCESSABLE_ENTITY'
+          $ref: '#/components/responses/UNPROCESSABLE_CONTENT'
         default:
           $ref: '#/components/responses/DEFAULT_ERROR'
       summary: List the keys that are not revoked.
@@ -4977,7 +4977,7 @@ components:
         application/problem+json:
           schema:
             $ref: '#/components/schemas/Problem'
-    UNPROCESSABLE_ENTITY:
+    UNPROCESSABLE_CONTENT:
       description: Invalid content
       content:
         application/problem+json:

@@ -1,8 +1,12 @@
 """The learners to beat. Each takes training and test rows, and gives probabilities by row and class."""
 
+import pickle
+import subprocess
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
 import lightgbm
 import numpy as np
-import optbinning
 from interpret.glassbox import ExplainableBoostingClassifier
 from scipy.special import softmax
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -11,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
+from benchmarks import environments
 from benchmarks.service import as_csv
 from stolp_core.methods import METHODS
 from stolp_core.roles import Roles
@@ -32,15 +37,14 @@ def logistic(training, test):
 
 
 def scorecard(training, test):
+    python = environments.install("optbinning", "3.14", "optbinning==1.*") / "python"
     texts = _texts(training)
-    binning = optbinning.BinningProcess(list(training.features), categorical_variables=texts)
-    as_objects = dict.fromkeys(texts, object)
-    binning.fit(training.features.astype(as_objects), training.labels)
-    seen, unseen = (
-        binning.transform(case.features.astype(as_objects), metric_missing="empirical")
-        for case in (training, test)
-    )
-    return LogisticRegression(max_iter=2000).fit(seen, training.labels).predict_proba(unseen)
+    seen, unseen = (case.features.astype(dict.fromkeys(texts, object)) for case in (training, test))
+    with NamedTemporaryFile() as temporary:
+        file = Path(temporary.name)
+        file.write_bytes(pickle.dumps((seen, training.labels, unseen, texts)))
+        subprocess.run([python, "-P", Path(__file__).with_name("scorecard.py"), file], check=True)
+        return pickle.loads(file.read_bytes())
 
 
 def boosting(training, test):

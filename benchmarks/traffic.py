@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import report
+from benchmarks import environments, report
 from benchmarks.cases import public
 from benchmarks.serving.load import HEADERS, NEW, flood
 from tests.service.databases import ENGINES, new_database
@@ -85,10 +85,11 @@ def measure(server, row):
 
 def main():
     case, columns = public("german"), {}
+    environments.HOME.mkdir(parents=True, exist_ok=True)
     for engine in ENGINES if os.environ.get("STOLP_TEST_POSTGRES") else ["sqlite"]:
         # Not in the system's temporary folder, which may be in memory: the log must reach a disk.
-        with TemporaryDirectory(dir=".") as name:
-            folder = Path(name).resolve()
+        with TemporaryDirectory(dir=environments.HOME) as name:
+            folder = Path(name)
             with new_database(engine, folder) as url, serving(folder, database_url=url, workers=2) as server:
                 stock(server, case)
                 columns[engine] = measure(server, case.features.head(1).to_dict("records")[0])

@@ -7,8 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
-
+from benchmarks import environments
 from benchmarks.serving.load import HOST, Route
 from benchmarks.serving.processes import Running
 from tests.service.running import free_port
@@ -30,12 +29,13 @@ class Peer:
     """A server in a virtual environment of its own, with its model stored in `folder`."""
 
     name: str
+    python = "3.15"
     requirements: tuple[str, ...]
     command: str
 
-    def __init__(self, environments, folder, table):
+    def __init__(self, folder, table):
         self.folder = shutil.copytree(APPS, folder / self.name)
-        self._programs = self._install(environments.resolve() / self.name)
+        self._programs = environments.install(self.name, self.python, *self.requirements)
         self._environment = os.environ | SETTINGS
         self._environment["PATH"] = f"{self._programs}{os.pathsep}{os.environ['PATH']}"
         self._environment["BENTOML_HOME"] = str(self.folder / "home")
@@ -53,16 +53,6 @@ class Peer:
     def scoring_processes(self, running):
         return running.processes()
 
-    def _install(self, home):
-        wanted = "\n".join((*self.requirements, "pandas", "scikit-learn"))
-        done = home / "requirements.txt"
-        if not done.exists() or done.read_text() != wanted:
-            click.echo(f"Installing {self.name} into {home}", err=True)
-            subprocess.run([sys.executable, "-m", "venv", home], check=True)
-            subprocess.run([home / "bin/python", "-m", "pip", "install", "-q", *wanted.split()], check=True)
-            done.write_text(wanted)
-        return home / "bin"
-
 
 class MLflow(Peer):
     name = "mlflow"
@@ -78,6 +68,7 @@ class MLflow(Peer):
 
 class MLServer(Peer):
     name = "mlserver"
+    python = "3.12"
     requirements = ("mlserver==1.7.*", "mlserver-sklearn==1.7.*", "uvloop==0.21.*")
 
     def arguments(self, port):
@@ -116,6 +107,7 @@ class BentoML(Peer):
 
 class FastAPI(Peer):
     name = "fastapi"
+    python = "3.14"
     requirements = ("fastapi", "uvicorn[standard]", "onnxruntime", "orjson", "skl2onnx")
     command = "uvicorn by_hand:app --workers 2 --no-access-log"
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from benchmarks import environments
 from benchmarks.cases import public
 from benchmarks.service import as_csv
 from benchmarks.serving import load, results
@@ -59,10 +60,10 @@ def measure(server, case, seconds, figures):
                 pace(results.BUSY)
 
 
-def prepare(names, methods, environments, folder, case):
+def prepare(names, methods, folder, case):
     table = folder / "german.csv"
     table.write_bytes(as_csv(case))
-    servers = [PEERS[name](environments, folder, table) for name in names if name in PEERS]
+    servers = [PEERS[name](folder, table) for name in names if name in PEERS]
     if modes := [OURS[name] for name in names if name in OURS]:
         trained = Trained(folder, table, methods)
         servers += [Stolp(trained, logged) for logged in modes]
@@ -72,23 +73,17 @@ def prepare(names, methods, environments, folder, case):
 @click.command(context_settings={"show_default": True})
 @click.option("--server", "-s", "names", type=click.Choice(SERVERS), multiple=True, default=SERVERS)
 @click.option("--method", "-m", "methods", type=click.Choice([*METHODS]), multiple=True, default=[*METHODS])
-@click.option("--rounds", type=click.IntRange(1, 20), default=3)
+@click.option("--rounds", type=click.IntRange(1, 20), default=5)
 @click.option("--seconds", type=click.IntRange(1, 30), default=1, help="Of each run of wrk.")
-@click.option(
-    "--environments",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=Path("~/.cache/stolp-peers"),
-    help="Where the peers are installed, on first use.",
-)
-def main(names, methods, rounds, seconds, environments):
+def main(names, methods, rounds, seconds):
     """Time scoring on German credit. It needs wrk, and german.csv and taiwan.csv in STOLP_TEST_DATA."""
     if not shutil.which("wrk"):
         raise click.ClickException("wrk is not installed.")
     case, figures, began = public("german"), results.Results(), time.monotonic()
     # Not in the system's temporary folder, which may be in memory: the log must reach a disk.
-    (environments := environments.expanduser().resolve()).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=environments) as folder:
-        servers = prepare(names, methods, environments, Path(folder), case)
+    environments.HOME.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=environments.HOME) as folder:
+        servers = prepare(names, methods, Path(folder), case)
         for number in range(1, rounds + 1):
             for server in servers:
                 click.echo(f"{time.monotonic() - began:3.0f} s, round {number}: {server.name}", err=True)

@@ -8,20 +8,16 @@ values to *cells* (`columns`), to *coordinates* (`scales`), to *margins* (`metho
 The names here are imported on first use: they need scikit-learn, which a scoring process never loads.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from stolp_core.estimators import (
-        AutoClassifier,
-        FuzzyTreeClassifier,
-        HyperplanesClassifier,
-        OwnSpaceClassifier,
-        PillarsClassifier,
-        PillarsClustering,
-        StolpWarning,
-        load,
-    )
+lazy from stolp_core.estimators import (
+    AutoClassifier,
+    FuzzyTreeClassifier,
+    HyperplanesClassifier,
+    OwnSpaceClassifier,
+    PillarsClassifier,
+    PillarsClustering,
+    StolpWarning,
+    load,
+)
 
 __all__ = [
     "AutoClassifier",
@@ -33,13 +29,3 @@ __all__ = [
     "StolpWarning",
     "load",
 ]
-
-
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("stolp_core.estimators"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})

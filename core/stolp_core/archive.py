@@ -10,15 +10,13 @@ import io
 import math
 import zipfile
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from stolp_core.arrays import layout
 from stolp_core.errors import refusal
-
-Content = TypeVar("Content")
 
 _MEMBERS = ("manifest.json", "content.json", "arrays.bin")
 
@@ -44,7 +42,7 @@ class Archive:
     content: bytes
     arrays: bytes
 
-    def read(self, expected: type[Content]) -> Content:
+    def read[Content](self, expected: type[Content]) -> Content:
         """The content as the expected dataclass; fields that it does not name are passed over."""
         unclaimed = len(self.arrays)
 
@@ -91,10 +89,12 @@ def unpack(kind: str, newest_format: int, data: bytes) -> Archive:
     foreign = refusal(f"This is not a Stolp {kind} file, or it is damaged.")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if len({member.header_offset for member in archive.filelist}) < len(archive.filelist):
+                raise foreign  # zipfile would only warn of members that overlap so
             manifest = msgspec.json.decode(_member(archive, _MEMBERS[0]), type=Manifest)
             if manifest.kind == kind and manifest.format <= newest_format:
                 content, arrays = (_member(archive, name) for name in _MEMBERS[1:])
-    except (zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError, OverflowError):
+    except zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError, OverflowError:
         raise foreign from None
     if manifest.kind != kind:
         raise foreign

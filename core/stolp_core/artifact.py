@@ -1,7 +1,7 @@
 """Models as bytes, for the registry and for export."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from stolp_core import archive
 from stolp_core.errors import refusal, require
@@ -12,11 +12,9 @@ from stolp_core.model import Model, Trained
 MODEL_FORMAT = 1
 LINEAGE_DEPTH = 16  # lists and objects within each other
 
-Stored = TypeVar("Stored")
-
 
 @dataclass(frozen=True)
-class _ModelFile(Generic[Stored]):
+class _ModelFile[Stored]:
     model: Stored
     lineage: Json
 

@@ -4,11 +4,9 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Generic, TypeVar
 
 Label = bool | int | float | str
 Cell = Label | None
-Value = TypeVar("Value")
 
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 # Among numbers these mean a blank, in any letter case. Among texts they are categories like any other.
@@ -63,7 +61,7 @@ def to_text(cell: object) -> str:
     raise ValueError("Expected text, a number, true, false or null.")
 
 
-class Lookup(Generic[Value]):
+class Lookup[Value]:
     """Finds a name or a category: exactly first, then in any letter case if that is unique."""
 
     def __init__(self, entries: Iterable[tuple[str, Value]]) -> None:

@@ -67,7 +67,7 @@ def to_iso(text: str, order: Order | None = None) -> str:
         moment = datetime.combine(datetime(int(parts["year"]), month, day), _time(parts))
         if moment.tzinfo:
             moment = moment.astimezone(UTC).replace(tzinfo=None)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f"There is no such date or time. {_ADVICE}") from None
     return moment.isoformat().removesuffix("T00:00:00")
 

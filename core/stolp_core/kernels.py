@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, TypeVar, cast, get_origin, get_type_hints
+from typing import Any, cast, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -19,8 +19,6 @@ from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 from stolp_core.arrays import layout
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 SCORING: list[Any] = []
 FITTING: list[Any] = []
@@ -54,7 +52,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
         with suppress(OSError):
             try:
                 return super()._load_overload(sig, target_context)
-            except (EOFError, UnpicklingError):
+            except EOFError, UnpicklingError:
                 self.flush()
         return None
 
@@ -74,24 +72,24 @@ class _ScoringCache(_Cache):
         return self._load_overload(sig, target_context)
 
 
-def subroutine(function: Function, **options: bool) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     """Compile a function that only kernels call."""
     function.__qualname__ += "_" + _fingerprint(function)
     compiler = numba.njit(nogil=True, error_model="numpy", no_cpython_wrapper=True, **options)
     return cast(Function, compiler(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A subroutine that costs less than a call to it would."""
     return subroutine(function, forceinline=True)
 
 
-def fitting_kernel(function: Function) -> Function:
+def fitting_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that training calls. Its annotations are its signature; arrays are C-ordered."""
     return _register(function, FITTING, _Cache)
 
 
-def scoring_kernel(function: Function) -> Function:
+def scoring_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that a stored model calls. Its annotations are its signature too."""
     return _register(function, SCORING, _ScoringCache)
 
@@ -106,7 +104,9 @@ def load(kernels: list[Any]) -> None:
         kernel.disable_compile()
 
 
-def _register(function: Function, kernels: list[Any], cache: type[_Cache]) -> Function:
+def _register[Function: Callable[..., Any]](
+    function: Function, kernels: list[Any], cache: type[_Cache]
+) -> Function:
     function.__qualname__ += "_" + _fingerprint(function)
     kernel = numba.njit(nogil=True, error_model="numpy")(function)
     if is_jitted(kernel):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,6 @@ from stolp_core.scales.scale import Scale
 from stolp_core.table import Table
 from stolp_core.target import MAX_CLASSES, Target
 
-OwnFitted = TypeVar("OwnFitted", bound=Fitted, covariant=True)
-
 
 class Predictions(NamedTuple):
     """Answers by row. A clustering has `similarity`, and labels that number its clusters from 1."""
@@ -44,7 +42,7 @@ class Predictions(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trained(Generic[OwnFitted]):
+class Trained[OwnFitted: Fitted]:
     """Immutable, and safe to share among threads. The type argument tells a file what `fitted` holds."""
 
     method: str

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+lazy from scipy.linalg.lapack import dpotrf, dpotrs  # scoring processes never load SciPy's LAPACK
+
 from stolp_core.arrays import Matrix, Vector
 
 MAX_STEPS = 50
@@ -16,8 +18,6 @@ def minimise(
     `objective` gives the value, the gradient and the Hessian's lower half. The Hessian's factor is kept for
     as long as the steps shrink quickly.
     """
-    from scipy.linalg.lapack import dpotrf, dpotrs  # scoring processes never load SciPy's LAPACK
-
     point = start
     value, gradient, hessian = objective(point)
     factor = dpotrf(hessian, lower=True)[0]

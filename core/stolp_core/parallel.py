@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import cache
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy import joblib  # scoring processes never load it
 
 _share: ContextVar[int | None] = ContextVar("share", default=None)
 
@@ -19,13 +17,11 @@ def cores() -> int:
     return _share.get() or _machine_cores()
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def spread[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on each item, in order. A call costs about 10 ms, so give it coarse items."""
     threads = min(cores(), len(items))
     if threads <= 1:
         return [work(item) for item in items]
-    import joblib  # scoring processes never load it
-
     share = cores() // threads
 
     def run(item: Item) -> Result:
@@ -37,6 +33,4 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
 
 @cache
 def _machine_cores() -> int:
-    import joblib
-
     return int(joblib.cpu_count())

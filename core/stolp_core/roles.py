@@ -36,7 +36,7 @@ class Roles:
     time_column: str | None = None
     protected: tuple[str, ...] = ()
 
-    def resolve(self, table: Table) -> "Roles":
+    def resolve(self, table: Table) -> Roles:
         """The same roles under the table's own spellings."""
         names = Lookup((name, name) for name in table.series)
         faults = []

@@ -26,7 +26,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, chosen: Mask | Indices) -> "Rows":
+    def take(self, chosen: Mask | Indices) -> Rows:
         return replace(
             self,
             cells=self.cells[chosen],
@@ -52,7 +52,7 @@ class Rows:
         fold[order[can_go]] = np.arange(can_go.sum()) % folds
         return fold
 
-    def thin(self, limit: int, seed: int) -> "Rows":
+    def thin(self, limit: int, seed: int) -> Rows:
         """About `limit` rows that stand for all: rare classes stay whole; weights keep class shares."""
         if len(self) <= limit:
             return self

@@ -30,7 +30,7 @@ class Numbers:
     def distinct(self) -> int:
         return len(np.unique(self.values[~self.blanks]))
 
-    def take(self, rows: Indices | slice) -> "Numbers":
+    def take(self, rows: Indices | slice) -> Numbers:
         return replace(self, values=self.values[rows])
 
 
@@ -61,7 +61,7 @@ class Texts:
     def distinct(self) -> int:
         return len(self.levels)
 
-    def take(self, rows: Indices | slice) -> "Texts":
+    def take(self, rows: Indices | slice) -> Texts:
         """These rows, with only the levels that they use: an id column has a level for every row."""
         used, codes = np.unique(np.append(self.codes[rows], -1), return_inverse=True)
         return Texts(codes[:-1] - 1, tuple(map(self.levels.__getitem__, used[1:].tolist())), self.kind)
@@ -79,5 +79,5 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.series.values())))
 
-    def take(self, rows: Indices | slice) -> "Table":
+    def take(self, rows: Indices | slice) -> Table:
         return Table({name: series.take(rows) for name, series in self.series.items()})

@@ -63,6 +63,7 @@ def answer(
             decisions or repeat(None),
             _listed(found.similarity),
             _listed(found.new_class, False),
+            strict=False,  # an absent field repeats for ever
         )
     )
     for row, warnings in model.columns.warnings(cells).items():

@@ -165,7 +165,7 @@ def compile_kernels() -> None:
 
 
 @contextmanager
-def _prepared(settings: Settings) -> Iterator["Database"]:
+def _prepared(settings: Settings) -> Iterator[Database]:
     """Set up the log, the data folder, the schema and the queue, or say what stands in the way."""
     from sqlalchemy.exc import DBAPIError
 
@@ -205,7 +205,7 @@ def _check_url(text: str) -> None:
 
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         usable = False
     else:
         on_disk = url.drivername == "sqlite" and url.database not in (None, "", ":memory:")

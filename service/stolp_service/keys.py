@@ -27,7 +27,7 @@ class Role(StrEnum):
     MODELLER = "modeller"
     ADMIN = "admin"
 
-    def covers(self, needed: "Role") -> bool:
+    def covers(self, needed: Role) -> bool:
         roles = list(Role)
         return roles.index(self) >= roles.index(needed)
 

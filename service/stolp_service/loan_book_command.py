@@ -2,6 +2,9 @@
 
 import click
 
+lazy from stolp_service.loan_book import loan_book
+lazy from stolp_service.tables import write_csv
+
 
 @click.command("loan-book")
 @click.option("--rows", type=click.IntRange(1, 1_000_000), default=3000, show_default=True)
@@ -9,7 +12,4 @@ import click
 @click.option("--downturn", is_flag=True, help="Riskier applicants, to see drift.")
 def print_loan_book(rows: int, seed: int, downturn: bool) -> None:
     """Print a synthetic loan book, as CSV. By default it is the one that the demo trains on."""
-    from stolp_service.loan_book import loan_book
-    from stolp_service.tables import write_csv
-
     click.echo(write_csv(loan_book(rows, seed, downturn)), nl=False)

@@ -4,6 +4,7 @@ prometheus-client maps sparse files, so on a full disk a new count would kill it
 Linux the folder therefore holds only links to files in memory, which last while a process has them open.
 """
 
+import ctypes
 import os
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from prometheus_client import values
 
 KINDS = ("counter", "histogram")
+MFD_CLOEXEC = 1
 
 
 def create(folder: Path, slots: int) -> None:
@@ -20,9 +22,17 @@ def create(folder: Path, slots: int) -> None:
         stale.unlink()
     if sys.platform == "linux":
         for name in (f"{kind}_{slot}.db" for kind in KINDS for slot in range(slots)):
-            (folder / name).symlink_to(f"/proc/self/fd/{os.memfd_create(name)}")
+            (folder / name).symlink_to(f"/proc/self/fd/{_in_memory(name)}")
 
 
 def use(slot: int) -> None:
     """Count on from where the slot's last holder ended. Files named by process id would pile up."""
     values.ValueClass = values.MultiProcessValue(lambda: slot)  # type: ignore[no-untyped-call]
+
+
+def _in_memory(name: str) -> int:
+    """`os.memfd_create`, which Pythons built for old C libraries lack, as conda-forge's does."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor

@@ -1,10 +1,10 @@
 """Every table. A change here needs a migration, and a test fails until it has one."""
 
+from compression import zstd
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 from uuid import uuid4
 
-import zstandard
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -24,6 +24,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 Json = dict[str, Any]
 
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 PLAIN_BYTES = 4096
 
 
@@ -67,13 +68,13 @@ class JsonArray(TypeDecorator[bytes]):
 
     @staticmethod
     def stored(array: bytes) -> bytes:
-        return array if len(array) <= PLAIN_BYTES else zstandard.compress(array, level=1)
+        return array if len(array) <= PLAIN_BYTES else zstd.compress(array, level=1)
 
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         return value and self.stored(value)
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
-        return zstandard.decompress(value) if value and value.startswith(zstandard.FRAME_HEADER) else value
+        return zstd.decompress(value) if value and value.startswith(ZSTD_MAGIC) else value
 
 
 class Base(DeclarativeBase):
@@ -158,7 +159,7 @@ class RegisteredModel(Base):
     requires_approval: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
-    aliases: Mapped[list["Alias"]] = relationship(viewonly=True, lazy="selectin", order_by="Alias.name")
+    aliases: Mapped[list[Alias]] = relationship(viewonly=True, lazy="selectin", order_by="Alias.name")
 
 
 class Version(Base):
@@ -182,7 +183,7 @@ class Version(Base):
     lineage: Mapped[Json]
     details: Mapped[Json]  # `Model.describe()`
 
-    aliases: Mapped[list["Alias"]] = relationship(viewonly=True, lazy="selectin", order_by="Alias.name")
+    aliases: Mapped[list[Alias]] = relationship(viewonly=True, lazy="selectin", order_by="Alias.name")
 
 
 class Artifact(Base):

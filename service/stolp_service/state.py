@@ -36,7 +36,7 @@ class State:
         self._callers: dict[str | None, Caller] = {}
         self._servings: dict[tuple[str, str], Serving] = {}
 
-    def refreshed(self) -> "State":
+    def refreshed(self) -> State:
         """This state if nothing has changed, or else an empty one. It costs one query."""
         with self._database.engine.connect() as connection:
             revision = connection.exec_driver_sql(_REVISION).scalar_one()

@@ -282,7 +282,7 @@ def test_an_offer_to_upgrade_is_declined_and_the_body_is_read(server):
 def test_pipelined_requests_are_answered_in_order_and_a_close_is_heeded(server):
     def request(applicant, *headers):
         body = records(APPLICANT | {"application": applicant})
-        head = [f"POST {PREDICT} HTTP/1.1", f"Authorization: {KEY['Authorization']}", *headers]
+        head = [f"POST {PREDICT} HTTP/1.1", "Host: stolp", f"Authorization: {KEY['Authorization']}", *headers]
         return "\r\n".join([*head, f"Content-Length: {len(body)}", "", ""]).encode() + body
 
     with connect(server) as connection:
@@ -305,6 +305,18 @@ def test_a_warm_connection_heeds_what_the_client_asks_of_it(server, header):
             else:
                 connection.send(ONE)
                 assert b'"predictions"' in reply.read()
+
+
+@pytest.mark.parametrize("hosts", [0, 2])
+def test_a_warm_connection_needs_one_host_as_any_other_does(server, hosts):
+    with connect(server) as connection:
+        assert post(connection)[0] == 200
+        connection.putrequest("POST", PREDICT, skip_host=True)
+        for name, value in [*KEY.items(), ("Content-Length", len(ONE)), *[("Host", "stolp")] * hosts]:
+            connection.putheader(name, value)
+        connection.endheaders(ONE)
+        with connection.getresponse() as reply:
+            assert reply.status == 400
 
 
 def test_a_client_that_leaves_before_its_reply_harms_no_other(server):
@@ -359,7 +371,10 @@ def test_batches_whose_clients_have_left_are_not_scored(server, flask):
 
 @pytest.mark.parametrize(
     "start",
-    [b"GET /health/live HTTP/1.1\r\n", b"POST /v1/keys HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n"],
+    [
+        b"GET /health/live HTTP/1.1\r\n",
+        b"POST /v1/keys HTTP/1.1\r\nHost: stolp\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n",
+    ],
     ids=["headers", "trailers"],
 )
 def test_endless_headers_are_refused(server, start):

@@ -77,7 +77,7 @@ class Bins:
     def __len__(self) -> int:
         return sum(len(histogram.counts) for histogram in self.histograms)
 
-    def count(self, cells: Matrix, predictions: "Predictions") -> Indices:
+    def count(self, cells: Matrix, predictions: Predictions) -> Indices:
         """The rows in every bin, end to end. The counts of two batches add up to those of both."""
         columns = [_scores(predictions, self.labels), *cells.T]
         return np.concatenate(
@@ -115,7 +115,7 @@ def feature_histograms(rows: Rows) -> tuple[Histogram, ...]:
     return tuple(histograms)
 
 
-def freeze(features: Sequence[Histogram], predictions: "Predictions", weights: Vector) -> Bins:
+def freeze(features: Sequence[Histogram], predictions: Predictions, weights: Vector) -> Bins:
     """Add the score to the features. It should stand for unseen rows: fitted ones may score too surely."""
     if predictions.probabilities is not None and predictions.probabilities.shape[1] == 2:
         scores = _scores(predictions, ())
@@ -131,7 +131,7 @@ def freeze(features: Sequence[Histogram], predictions: "Predictions", weights: V
     return Bins((_histogram("label", binning, scores, weights), *features), labels)
 
 
-def _scores(predictions: "Predictions", labels: tuple[Label, ...]) -> Vector:
+def _scores(predictions: Predictions, labels: tuple[Label, ...]) -> Vector:
     if labels:
         return predictions.places(labels).astype(np.float64)
     if predictions.probability is not None:

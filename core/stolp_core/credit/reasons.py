@@ -102,7 +102,8 @@ class _Explainer:
         return policy.shortfall(int(policy.points.points(self.answers.probability[row : row + 1])[0]))
 
     def _contributions(self, values: list[float]) -> list[Contribution]:
-        return list(map(Contribution, [column.name for column in self.model.columns.all], values))
+        names = [column.name for column in self.model.columns.all]
+        return list(map(Contribution, names, values, strict=True))
 
     def _reasons(self, row: int, values: list[float], policy: Policy) -> list[Reason]:
         """The largest adverse contributions; of equal ones, the earlier column."""

@@ -37,14 +37,14 @@ class References:
 
     cells: Matrix  # (1 or 2, columns)
 
-    def check(self, model: "Model") -> None:
+    def check(self, model: Model) -> None:
         """Refuse cells that `Columns` could not have encoded."""
         shape = (1 if model.target.positive is None else 2, len(model.columns))
         require(self.cells.shape == shape, "references")
         require(are_cells(self.cells, np.arange(shape[1]), model.columns), "references")
 
 
-def references_of(model: "Model", rows: Rows) -> References | None:
+def references_of(model: Model, rows: Rows) -> References | None:
     """From the training rows. None where there are no two classes to tell apart."""
     if len(model.classes) < 2:
         return None
@@ -106,13 +106,13 @@ def _risks(margins: Matrix, bad: int) -> Vector:
     return np.asarray(margins[:, bad] - margins[:, 1 - bad])
 
 
-def _safest(model: "Model", bad: int, cells: Matrix) -> Vector:
+def _safest(model: Model, bad: int, cells: Matrix) -> Vector:
     """Of equally safe profiles the first, so that a tie moves nothing."""
     chosen: Vector = cells[_risks(model.judge(cells).margins, bad).argmin()]
     return chosen
 
 
-def _telling(model: "Model", bad: int, typical: Vector, rows: Rows) -> list[int]:
+def _telling(model: Model, bad: int, typical: Vector, rows: Rows) -> list[int]:
     """The columns to improve, in order. A trial reads them all, so of many only those that weigh most."""
     columns, fitted = len(model.columns), model.fitted
     if columns <= CLIMBED_COLUMNS:
@@ -130,7 +130,7 @@ def _telling(model: "Model", bad: int, typical: Vector, rows: Rows) -> list[int]
     return sorted(np.argsort(-weights, kind="stable")[:CLIMBED_COLUMNS].tolist())
 
 
-def _climb(model: "Model", bad: int, cells: Vector, moves: list[tuple[int, Vector]], enough: float) -> Vector:
+def _climb(model: Model, bad: int, cells: Vector, moves: list[tuple[int, Vector]], enough: float) -> Vector:
     """Improve a profile one column at a time, until its probability is below `enough`."""
     for column, own in moves * PASSES:
         if enough and model.calibration.probabilities(model.judge(cells[None]).margins)[0, bad] < enough:

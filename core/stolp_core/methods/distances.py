@@ -7,7 +7,7 @@ measured to, so a distance is the same to the last bit wherever and however ofte
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from stolp_core.kernels import inlined, scoring_kernel
 from stolp_core.methods.protocol import Sample
 from stolp_core.parallel import cores
 
-Result = TypeVar("Result")
 DistanceName = Literal["city_block", "euclidean"]
 Tiles = np.ndarray[tuple[int, int, int], np.dtype[np.float32]]  # (tiles, coordinates, points in a tile)
 
@@ -53,7 +52,7 @@ class Frame(NamedTuple):
     distance: DistanceName
 
     @classmethod
-    def around(cls, sample: Sample, distance: DistanceName) -> "Frame":
+    def around(cls, sample: Sample, distance: DistanceName) -> Frame:
         """The frame of a sample's typical row. Medians keep an outlier from flattening the other rows."""
         points = sample.points[:: 1 + len(sample.points) // 512]
         origin = np.sort(points, axis=0)[len(points) // 2]
@@ -78,7 +77,7 @@ class Frame(NamedTuple):
         return Targets(tiles, caps, self.distance == "euclidean", size)
 
 
-def in_chunks(work: Callable[[slice], Result], rows: int, width: int) -> Iterator[Result]:
+def in_chunks[Result](work: Callable[[slice], Result], rows: int, width: int) -> Iterator[Result]:
     """`work` on successive slices of a (rows, width) table that is never whole in memory, on all cores."""
     step = max(CHUNK_CELLS // width, 16)
     chunks = [slice(start, start + step) for start in range(0, rows, step)]

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
 from stolp_core.errors import Fault, refuse_any
 
-Default = TypeVar("Default")
 ScaleName = Literal["raw", "range", "standard", "rank", "evidence", "blend"]
 
 
-def param(default: Default, doc: str, *, within: tuple[float, float] | None = None) -> Default:
+def param[Default](default: Default, doc: str, *, within: tuple[float, float] | None = None) -> Default:
     """Declare a parameter. Numbers state their inclusive limits; choices are a `Literal` annotation."""
     return field(default=default, metadata={"doc": doc, "within": within})
 
@@ -70,7 +69,7 @@ def declared(params: type[Params]) -> tuple[Declared, ...]:
     found = []
     for one in fields(params):
         hint = hints[one.name]
-        if get_origin(hint) in (Union, UnionType):
+        if isinstance(hint, UnionType):
             hint = next(option for option in get_args(hint) if option is not NoneType)
         choices = get_args(hint)
         kind = str if choices else hint

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,7 +14,6 @@ UNLABELLED = -1
 
 Json = dict[str, Any]
 Setting = dict[str, int | float | str]
-OwnParams = TypeVar("OwnParams", bound=Params)
 
 
 @dataclass(frozen=True)
@@ -140,7 +139,7 @@ class Fitted(Protocol):
 
 
 @dataclass(frozen=True)
-class Method(Generic[OwnParams]):
+class Method[OwnParams: Params]:
     """An algorithm.
 
     `explore(sample, held_out_points, params, seed)` serves `robust`. It lazily yields *rungs* of growing
@@ -164,7 +163,7 @@ class Method(Generic[OwnParams]):
     takes_memberships: bool = False
     alternatives: Callable[[OwnParams], list[OwnParams]] = lambda params: []  # for `robust` to try as well
 
-    def entries(self, params: OwnParams) -> tuple["Entry", ...]:
+    def entries(self, params: OwnParams) -> tuple[Entry, ...]:
         return tuple(Entry(self, one) for one in (params, *self.alternatives(params)))
 
 

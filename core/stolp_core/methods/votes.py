@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg.lapack import dtrtri  # scoring processes never load SciPy's LAPACK
 
 from stolp_core.arrays import Indices, Mask, Matrix, Matrix32, Vector
 
@@ -154,7 +155,5 @@ def _solve_one(hessian: Matrix, score: Vector, strength: float) -> tuple[Vector,
 
 def _inverse_root(matrix: Matrix) -> Matrix:
     """The lower triangular R for which R' R is the matrix's inverse."""
-    from scipy.linalg.lapack import dtrtri  # scoring processes never load SciPy's LAPACK
-
     root: Matrix = dtrtri(np.linalg.cholesky(matrix).T)[0].T
     return root

@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+lazy from scipy.optimize import minimize  # scoring processes never load it
+lazy from scipy.sparse import block_diag, coo_array
+lazy from scipy.special import ndtri  # scoring processes never load it
 
 from stolp_core.arrays import IndexMatrix, Indices, Matrix, Vector
 from stolp_core.kernels import fitting_kernel
@@ -45,8 +48,6 @@ class Basis:
     @cached_property
     def penalty(self) -> Matrix:
         """The inverse of the coefficients' prior covariance, which for a number allows a trend besides."""
-        from scipy.special import ndtri  # scoring processes never load it
-
         penalty, count = np.eye(len(self)) * (1.0 if self.profile.categorical else 0.3), len(self.knots)
         penalty[:count, :count] = _roughness(count)
         if count > 2:
@@ -121,7 +122,7 @@ class _Additive:
         self.slots = np.column_stack([*(basis.slots for basis in bases), np.zeros(len(hits), np.int64)])
         self.slots += self.starts
         self.shares = np.column_stack([*(basis.shares for basis in bases), np.zeros(len(hits))])
-        rate = (weights @ hits) / weights.sum()
+        rate = float(weights @ hits / weights.sum())
         self.point = np.zeros(self.starts[-1] + 2)
         self.point[-2] = np.log(weights @ hits) - np.log(weights @ (1 - hits))
         self.curvatures = weights * max(rate * (1 - rate), 1e-12)
@@ -132,16 +133,13 @@ class _Additive:
 
     def descend(self, strengths: Vector, tolerance: float) -> None:
         """L-BFGS until a step gains less than `tolerance`, in coordinates that whiten each column."""
-        from scipy.optimize import minimize  # scoring processes never load it
-        from scipy.sparse import block_diag
-
         penalties = [strength * basis.penalty for strength, basis in zip(strengths, self.bases, strict=True)]
         roots = [
             np.linalg.inv(np.linalg.cholesky(scatter + penalty)).T
             for scatter, penalty in zip(self.scatters, penalties, strict=True)
         ]
-        prior = block_diag([*penalties, np.zeros((2, 2))], "csr")
-        whitener = block_diag([*roots, np.diag([self.curvatures.sum() ** -0.5, 0.0])], "csr")
+        prior = block_diag([*penalties, coo_array((2, 2))], "csr")
+        whitener = block_diag([*roots, coo_array(np.diag([self.curvatures.sum() ** -0.5, 0.0]))], "csr")
         transposed, means = whitener.T, np.concatenate([*self.means, np.zeros(2)])
 
         def moved(step: Vector) -> Vector:

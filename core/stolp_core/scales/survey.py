@@ -32,7 +32,7 @@ class Survey:
         self.rows = rows
         self._seed = seed
         self._surveyed = rows.thin(SURVEYED_ROWS, seed)
-        # Threads share a survey. `cached_property` has one lock for all instances, or none after Python 3.11.
+        # Threads share a survey. `cached_property` has no lock.
         self._profiling, self._weighing = Lock(), Lock()
         self._profiled: list[Profile] = []
         self._weighed: list[Curve] = []

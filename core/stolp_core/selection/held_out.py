@@ -27,7 +27,7 @@ class HeldOut:
     labels: Indices
     weights: Vector
 
-    def __add__(self, other: "HeldOut") -> "HeldOut":
+    def __add__(self, other: HeldOut) -> HeldOut:
         return HeldOut(
             np.concatenate([self.margins, other.margins]),
             np.concatenate([self.labels, other.labels]),

@@ -3,8 +3,6 @@
 polars starts threads, which do not survive a fork, so only the modules that read a sheet import it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

@@ -24,7 +24,7 @@ class _Scored(NamedTuple):
     labels: Indices
     weights: Vector
 
-    def take(self, chosen: Mask) -> "_Scored":
+    def take(self, chosen: Mask) -> _Scored:
         return _Scored._make(values[chosen] for values in self)
 
     def ranking(self, target: Target) -> Ranking | None:

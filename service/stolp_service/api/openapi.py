@@ -59,9 +59,8 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
 
     def _register_responses(self) -> None:
         titles = {status.name: status.phrase for status in HTTPStatus if status >= 400}
-        # Python renamed this status in 3.13, and the description must not depend on the interpreter.
-        titles |= {"UNPROCESSABLE_ENTITY": "Invalid content", "UNPROCESSABLE_CONTENT": "Invalid content"}
-        titles |= {"TOO_LARGE": "The body is too large", "DEFAULT_ERROR": "Any other problem"}
+        titles |= {"UNPROCESSABLE_CONTENT": "Invalid content", "TOO_LARGE": "The body is too large"}
+        titles |= {"DEFAULT_ERROR": "Any other problem"}
         for name, title in titles.items():
             content = {problems.MEDIA_TYPE: {"schema": problems.ProblemSchema}}
             self.spec.components.response(name, {"description": title, "content": content}, lazy=True)
@@ -79,7 +78,7 @@ class Refusals(BasePlugin):
             for applies, names in (
                 ("x-role" in operation, {"401": "UNAUTHORIZED", "403": "FORBIDDEN"}),
                 ("{" in path, {"404": "NOT_FOUND"}),
-                ("requestBody" in operation, {"413": "TOO_LARGE", "422": "UNPROCESSABLE_ENTITY"}),
+                ("requestBody" in operation, {"413": "TOO_LARGE", "422": "UNPROCESSABLE_CONTENT"}),
             ):
                 if applies:
                     responses.update(names)
@@ -125,5 +124,4 @@ def render() -> str:
     """The text of openapi.yaml."""
     # Through JSON, so that shared parts are written out and not as YAML anchors.
     described = json.dumps(publish(Flask(__name__)).spec.to_dict())
-    described = described.replace("UNPROCESSABLE_CONTENT", "UNPROCESSABLE_ENTITY")
     return yaml.dump(json.loads(described), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

@@ -13,6 +13,7 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from stolp_service.api import problems
 from stolp_service.decisions import request_ids
+lazy from stolp_service.console.app import create_console
 
 
 def mount(api: Flask) -> None:
@@ -20,8 +21,6 @@ def mount(api: Flask) -> None:
 
     @cache
     def load() -> Flask:
-        from stolp_service.console.app import create_console
-
         return create_console(api)
 
     def console(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -10,14 +10,14 @@ from flask.typing import ResponseReturnValue
 from stolp_core.errors import InputError
 from stolp_service.api.problems import explain
 from stolp_service.api.schemas import MAX_INTEGER
-from stolp_service.database import Item, Listing
+from stolp_service.database import Listing
 from stolp_service.errors import Conflict, Forbidden
 
 PAGE_SIZE = 25
 
 
 @dataclass(frozen=True)
-class Paged(Listing[Item]):
+class Paged[Item](Listing[Item]):
     """What the macro `pager` needs. The query parameter `parameter` holds `number`, counted from 1."""
 
     number: int
@@ -25,7 +25,7 @@ class Paged(Listing[Item]):
     parameter: str
 
 
-def paged(
+def paged[Item](
     fetch: Callable[[int, int], Listing[Item]], size: int = PAGE_SIZE, parameter: str = "page"
 ) -> Paged[Item]:
     """The page of `fetch(limit, offset)` that the request asks for, or the last if there are fewer."""

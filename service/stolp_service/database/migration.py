@@ -1,6 +1,7 @@
 """Bringing a database's schema up to this release's."""
 
 from sqlalchemy import inspect, text
+lazy from alembic import command, config, util  # a server would hold them in memory for good
 
 from stolp_migrations import HEAD
 from stolp_service.database import sqlite
@@ -14,8 +15,6 @@ def migrate(database: Database) -> None:
         sqlite.prepare(database.engine)
     if is_migrated(database):
         return
-    from alembic import command, config, util  # a server would hold them in memory for good
-
     with database.change_schema() as session:
         options = config.Config(attributes={"connection": session.connection()})
         options.set_main_option("script_location", "stolp_migrations:")

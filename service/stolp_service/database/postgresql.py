@@ -4,15 +4,13 @@ import os
 import threading
 import time
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import psycopg
 from psycopg.abc import PQGen
 from sqlalchemy import URL, Engine, create_engine, event, exc
 
 from stolp_service.errors import Conflict
-
-Result = TypeVar("Result")
 
 CONNECTIONS = 5  # of one process
 SESSIONS = 3  # of those; the rest are always there for scoring
@@ -61,7 +59,7 @@ def connect(parameters: Mapping[str, Any]) -> psycopg.Connection[Any]:
         )
         connection.execute(_SET_REQUIRED)
         connection.commit()
-    except (psycopg.Error, Conflict):
+    except psycopg.Error, Conflict:
         connection.close()
         raise
     return connection
@@ -87,10 +85,10 @@ class _Watchful(psycopg.Connection[Any]):
     TCP's time limits miss that case, as the server's kernel goes on acknowledging.
     """
 
-    def wait(self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
+    def wait[Result](self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
         return super().wait(self._watched(gen), *arguments, **options)
 
-    def _watched(self, exchange: PQGen[Result]) -> PQGen[Result]:
+    def _watched[Result](self, exchange: PQGen[Result]) -> PQGen[Result]:
         """psycopg resumes an exchange when its socket is ready, and with nothing ten times a second."""
         heard = time.monotonic()
         try:

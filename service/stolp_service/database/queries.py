@@ -4,26 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection, Select, func, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import DeclarativeBase, Session
 
-Item = TypeVar("Item")
-
 ROWS_PER_INSERT = 64
 
 
 @dataclass(frozen=True)
-class Listing(Generic[Item]):
+class Listing[Item]:
     """One page of a list, and the length of the whole."""
 
     items: list[Item]
     total: int
 
 
-def listing(session: Session, query: Select[Item], limit: int, offset: int) -> Listing[Item]:
+def listing[Item](session: Session, query: Select[Item], limit: int, offset: int) -> Listing[Item]:
     """One page of an ordered query."""
     total = session.execute(select(func.count()).select_from(query.order_by(None).subquery())).scalar_one()
     return Listing(list(session.scalars(query.limit(limit).offset(offset))), total)

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, func, make_url, select, text
 from sqlalchemy.orm import Session
 
 from stolp_service.database import sqlite
+lazy from stolp_service.database import postgresql  # only its users hold its driver in memory
 
 _SCHEMA_LOCK = 0x53746F6C70  # any number that other users of the server are unlikely to lock
 
@@ -27,8 +28,6 @@ class Database:
         if self.is_sqlite:
             self.engine, self._turn = sqlite.engine_for(address), nullcontext()
         else:
-            from stolp_service.database import postgresql  # only its users hold its driver in memory
-
             self.engine, self._turn = postgresql.engine_for(address), postgresql.Turn()
         self._impatient: sqlite3.Connection | None = None
 

@@ -10,6 +10,7 @@ from typing import cast
 from huey.storage import PostgresStorage, SqliteStorage
 
 from stolp_service.database import Database
+lazy from stolp_service.database.postgresql import connect
 
 NAME = "jobs"
 POLL_SECONDS = 0.02
@@ -28,8 +29,6 @@ class Queue:
                 NAME, filename=f"{url.database}.queue", journal_mode="delete", create_tables=False
             )
         else:
-            from stolp_service.database.postgresql import connect
-
             _, parameters = database.engine.dialect.create_connect_args(url)
             self._storage = PostgresStorage(
                 NAME,

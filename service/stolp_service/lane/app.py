@@ -79,12 +79,12 @@ class Lane:
         await self._flask(scope, receive, send)
 
     def admit(self, url: bytes, fields: list[tuple[bytes, bytes]]) -> Ticket | None:
-        """A ticket for a POST that scores, with a key seen before, no repeated header and a modest body."""
+        """A ticket for a POST that scores, with a known key, a host, no repeated header and a modest body."""
         headers = dict(fields)
         length, content_type = headers.get(b"content-length"), headers.get(b"content-type", b"")
         accept, idempotency_key = headers.get(b"accept", b""), headers.get(b"idempotency-key")
         most = BRIEF_BYTES if self._batches.is_full else MAX_BYTES
-        if not length or int(length) > most or len(headers) < len(fields):
+        if not length or int(length) > most or len(headers) < len(fields) or b"host" not in headers:
             return None
         if len(url) + len(content_type) + len(accept) > MAX_CALL_BYTES:
             return None

@@ -21,7 +21,7 @@ class Exchange:
     response_started = response_complete = disconnected = False
     message_event = asyncio.Event()  # uvicorn sets it when the client leaves, and nothing waits for it
 
-    def __init__(self, connection: "Connection", ticket: Ticket, keep_alive: bool) -> None:
+    def __init__(self, connection: Connection, ticket: Ticket, keep_alive: bool) -> None:
         self._connection = connection
         self.ticket = ticket
         self.keep_alive = keep_alive
@@ -62,7 +62,7 @@ class Connection(HttpToolsProtocol):
         self._idle_check.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._idle_since = None
         self._head_bytes += len(data)
         try:
@@ -117,7 +117,7 @@ class Connection(HttpToolsProtocol):
     def handle_websocket_upgrade(self) -> None:
         raise  # the parser's signal, to `data_received`
 
-    def _read_again(self, rest: bytes) -> None:
+    def _read_again(self, rest: bytes | memoryview) -> None:
         """Java's client offers HTTP/2 by `Upgrade`, and the parser then skips the body. Decline the offer."""
         lines = [b"%s %s HTTP/1.1" % (self.parser.get_method(), self.url)]
         lines += [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]

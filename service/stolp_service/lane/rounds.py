@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from stolp_service import inference, tables
 from stolp_service.database import Busy
@@ -18,7 +18,6 @@ GATHERING_TURNS = 8  # of the loop, for which a round lets requests that have al
 SLOW_SECONDS = 0.01  # after two commits in a row that hold the loop so long, a thread does them for a while
 SPARING_SECONDS = 2.0
 
-Item = TypeVar("Item")
 Finish = Callable[[Outcome], None]  # it never raises
 
 
@@ -32,13 +31,13 @@ def is_brief(request: Request) -> bool:
     return request.form == "json" and tables.is_json(body) and body.count(b"{") <= BRIEF_ROWS + 1
 
 
-class Rounds(Generic[Item]):
+class Rounds[Item]:
     """Works in rounds. Each takes all the items that came during the one before, and none waits to fill."""
 
     def __init__(
         self,
         work: Callable[[Sequence[Item], Sequence[Finish]], Awaitable[None]],
-        after: "Rounds[Any] | None" = None,
+        after: Rounds[Any] | None = None,
     ) -> None:
         self._work = work
         self._after = after

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import insert, select, update
@@ -26,8 +26,6 @@ from stolp_service.monitoring import outcome_files, tallies, traffic
 from stolp_service.monitoring.schema import Outcome
 from stolp_service.monitoring.tallies import Counts
 from stolp_service.schema import Decision, Json, Mention, Version
-
-Item = TypeVar("Item")
 
 STEP = 2_000  # outcomes in one query or transaction
 
@@ -161,5 +159,5 @@ def _differences(
         )
 
 
-def _steps(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+def _steps[Item](items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + STEP] for start in range(0, len(items), STEP))

@@ -25,7 +25,7 @@ class Counts:
     drift: Indices = field(default_factory=lambda: np.zeros(1, np.int64))
     outcomes: Matrix = field(default_factory=lambda: live.tally(np.empty(0), np.empty(0, bool)))
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(self.drift + other.drift, self.outcomes + other.outcomes)
 
     def dump(self) -> bytes:
@@ -34,7 +34,7 @@ class Counts:
         return file.getvalue()
 
     @staticmethod
-    def load(data: bytes) -> "Counts":
+    def load(data: bytes) -> Counts:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             return Counts(**arrays)
 

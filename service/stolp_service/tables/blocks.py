@@ -46,7 +46,8 @@ class Head:
             at = max(first - rows.start, 0)
             for column, cells in zip(columns, stored, strict=True):
                 column[at : at + len(cells)] = cells.view(column.dtype)
-        return Table(dict(zip(self.headings, map(Heading.series, headings, columns), strict=True)))
+        series = map(Heading.series, headings, columns, strict=True)
+        return Table(dict(zip(self.headings, series, strict=True)))
 
 
 def split(table: Table, block_bytes: int) -> tuple[bytes, Iterator[bytes]]:

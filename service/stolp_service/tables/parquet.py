@@ -68,7 +68,7 @@ def _decoding() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+    except pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException:
         raise refusal("The Parquet file is damaged, cut short or encrypted. Write it again.") from None
 
 

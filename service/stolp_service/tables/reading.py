@@ -1,7 +1,5 @@
 """From a file's bytes to a table."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -14,6 +12,7 @@ from stolp_core.sheets import Inferred, Sheet
 from stolp_core.table import Table
 from stolp_service.tables.limits import WAYS_OUT, check_size
 from stolp_service.tables.records import is_json
+lazy from stolp_core.sheets.series import infer_table, read_columns, read_for
 
 if TYPE_CHECKING:
     from stolp_core.model import Model
@@ -37,8 +36,6 @@ _UNREAD_FORMATS = {
 
 def read_table(body: bytes, media_type: str | None = None) -> tuple[Inferred, list[str]]:
     """A data set, with each column's type inferred from its cells, and the warnings."""
-    from stolp_core.sheets.series import infer_table
-
     table, warnings = infer_table(_sheet(body, media_type, ()))
     spoiling = {faults[0] for faults in table.faults.values()}
     return table, [f"{one} {WAYS_OUT}" if one in spoiling else str(one) for one in warnings]
@@ -48,8 +45,6 @@ def read_rows(
     body: bytes, media_type: str | None, model: Model, check: RowCheck = check_size
 ) -> tuple[Table, list[str]]:
     """Rows to score, read by the model's column types so that a batch changes none, and the warnings."""
-    from stolp_core.sheets.series import read_for
-
     features = [column.name for column in model.columns.all]
     sheet = _sheet(body, media_type, features)
     check(sheet.rows)
@@ -65,8 +60,6 @@ def read_some(
     body: bytes, media_type: str | None, columns: Sequence[Column], check: RowCheck = check_size
 ) -> tuple[Table, list[str]]:
     """Those of the columns that the file has, and the warnings."""
-    from stolp_core.sheets.series import read_columns
-
     sheet = _sheet(body, media_type, [column.name for column in columns])
     check(sheet.rows)
     return Table(read_columns(sheet, columns)), _left_out(sheet)

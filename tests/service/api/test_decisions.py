@@ -1,12 +1,12 @@
 import json
 import random
+from compression import zstd
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import msgspec
 import pytest
-import zstandard
 from sqlalchemy import event, func, select, text, update
 
 from stolp_service.database import postgresql
@@ -286,8 +286,8 @@ def test_a_batch_is_stored_compressed_and_reads_whole_before_and_after_an_erasur
     predictions = json.loads(reply.body)["predictions"]
     for gone in (0, 1):
         inputs, answers = stored_columns(database)
-        assert len(json.loads(zstandard.decompress(inputs))) == len(people) - gone
-        assert json.loads(zstandard.decompress(answers)) == predictions[gone:]
+        assert len(json.loads(zstd.decompress(inputs))) == len(people) - gone
+        assert json.loads(zstd.decompress(answers)) == predictions[gone:]
         logged = body(admin.get(f"{LOG}/{reply.request_id}?limit=1000"))
         assert (logged["records"], logged["predictions"]) == (people[gone:], predictions[gone:])
         erase(admin, "id-0")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import chdtri  # scoring processes never load SciPy
 
 from stolp_core.arrays import Mask, Matrix, Vector
 from stolp_core.methods.fuzzy_tree.tableau import TOLERANCE, Tableau, stage_one, stage_two
@@ -21,7 +22,7 @@ class FuzzyRows(NamedTuple):
     memberships: Vector
     weights: Vector
 
-    def take(self, which: Mask) -> "FuzzyRows":
+    def take(self, which: Mask) -> FuzzyRows:
         return FuzzyRows(self.points[which], self.in_a[which], self.memberships[which], self.weights[which])
 
 
@@ -102,8 +103,6 @@ class _System:
 
     def critical(self) -> float:
         """The chi-square quantile for as many degrees of freedom as rows less coefficients, at least 1."""
-        from scipy.special import chdtri  # not at the top: scoring processes never load SciPy
-
         return float(chdtri(max(1.0, self.weight - len(self.varying) - 1), self.rules.alpha))
 
     def swap(self, random: np.random.Generator) -> None:

@@ -25,11 +25,11 @@ class Tableau(NamedTuple):
     live: Mask  # (lines,) still in the system; never so for the first r
 
     @classmethod
-    def empty(cls, size: int) -> "Tableau":
+    def empty(cls, size: int) -> Tableau:
         """No inequality yet on `size` coefficients, which are the variables themselves."""
         return cls(np.eye(size), np.zeros(size), np.full(size, FREE), np.zeros(size, np.bool_))
 
-    def extended(self, normals: Matrix, margins: Vector) -> "Tableau":
+    def extended(self, normals: Matrix, margins: Vector) -> Tableau:
         """With the inequalities `normals @ coefficients >= margins` added, in the current variables."""
         size = len(self.owners)
         return Tableau(

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.spatial import KDTree  # scoring processes never load SciPy
 
 from stolp_core.arrays import Indices, Mask, Matrix, Vector
 from stolp_core.kernels import fitting_kernel, subroutine
@@ -33,11 +34,11 @@ class Ball:
     weight: float
 
     @classmethod
-    def around(cls, space: Space, members: Indices) -> "Ball":
+    def around(cls, space: Space, members: Indices) -> Ball:
         centre = np.empty(space.points.shape[1])
         return cls(space, members, centre, *_enclose(space, members, centre))
 
-    def part(self, which: Mask) -> "Ball":
+    def part(self, which: Mask) -> Ball:
         return self if which.all() else Ball.around(self.space, self.members[which])
 
     def along(self, direction: Vector) -> Vector:
@@ -50,7 +51,7 @@ class Ball:
         return above
 
     @cached_property
-    def halves(self) -> "tuple[Vector, Ball, Ball] | None":
+    def halves(self) -> tuple[Vector, Ball, Ball] | None:
         """BinClast2Set: a plane and the parts above and below it, or None for one point.
 
         It is cached because both children of a split share the other class's ball, and divide it alike.
@@ -99,8 +100,6 @@ def ball_plane(first: Ball, second: Ball) -> Vector:
 
 def least_gap(points: Matrix) -> float:
     """RMIN: the smallest distance between distinct points, or 1 if there is none."""
-    from scipy.spatial import KDTree  # not at the top: scoring processes never load SciPy
-
     distinct = np.unique(points, axis=0)
     tree, gap = KDTree(distinct), np.inf
     for probes in (distinct[:: 1 + len(distinct) // PROBES], distinct):  # a first bound speeds the search

@@ -41,7 +41,7 @@ class Trails(NamedTuple):
     rivals: Mask  # (enemies,) those that challenged a friend at the last step, and likely will again
 
     @classmethod
-    def of(cls, sides: Sides) -> "Trails":
+    def of(cls, sides: Sides) -> Trails:
         friends, size = sides.friends, len(sides.rows)
         rivals = np.zeros(size - friends, np.bool_)
         return cls(Trail.of(sides, 0, friends), Trail.of(sides, friends, size), np.zeros(friends), rivals)

@@ -62,7 +62,7 @@ class OwnSpaces:
     @classmethod
     def of(
         cls, sample: Sample, spaces: Sequence[Space], criterion: Criterion, *, every_row: bool = False
-    ) -> "OwnSpaces":
+    ) -> OwnSpaces:
         """These balls, with no votes yet."""
         rows, paths, radii, edges, anchors = zip(*spaces, strict=True)
         places, lengths = np.array(rows), [len(path.columns) for path in paths]

@@ -29,7 +29,7 @@ class Sides(NamedTuple):
     enemy_weight: float  # |E|
 
     @classmethod
-    def of(cls, sample: Sample, label: int) -> "Sides":
+    def of(cls, sample: Sample, label: int) -> Sides:
         rows = np.argsort(sample.labels != label, kind="stable")
         friends, grain = int((sample.labels == label).sum()), grain_of(sample)
         weights = np.ceil(sample.weights[rows] / weight_unit(sample)).astype(np.int64)
@@ -75,7 +75,7 @@ class Trail(NamedTuple):
     slots: IndexMatrix  # (slots, 2) whose distances each holds, or -1, and over how many features
 
     @classmethod
-    def of(cls, sides: Sides, first: int, end: int) -> "Trail":
+    def of(cls, sides: Sides, first: int, end: int) -> Trail:
         count = min(len(sides.rows), TRAIL_CELLS // len(sides.rows) + 1)
         sums, slots = np.empty((count, end - first)), np.full((count, 2), -1)
         return cls(sides.coordinates, sides.caps, sides.starts, first, sums, slots)

@@ -39,7 +39,7 @@ class Objects:
     virtual_rival: np.float32  # r*, in the frame's unit; FAR when every row is labelled
 
     @classmethod
-    def of(cls, sample: Sample, params: PillarsParams, seed: int) -> "Objects":
+    def of(cls, sample: Sample, params: PillarsParams, seed: int) -> Objects:
         """Place the sample and set its virtual rival."""
         frame = Frame.around(sample, params.distance or "city_block")
         points = frame.place(sample.points)

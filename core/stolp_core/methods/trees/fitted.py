@@ -40,7 +40,7 @@ class Trees:
         soft: bool = False,
         tolerance: float = 0.0,
         notes: Sequence[str] = (),
-    ) -> "Trees":
+    ) -> Trees:
         """From trees by their subjects: either of two classes, or every class in order."""
         nodes = [node for tree in trees.values() for node in tree]
         own_names = (name for node in nodes for name in node.figures)
@@ -177,7 +177,8 @@ class Trees:
         require(self.figures.shape == (count, len(self.figure_names)), "figures")
         require(self.figure_names[: len(USUAL_FIGURES)] == USUAL_FIGURES, "figures")
 
-        require(plane_starts.min() == 0 and planes.shape == (plane_starts.max(), 1 + coordinates), "planes")
+        require(plane_starts.min() == 0, "planes")
+        require(planes.shape == (int(plane_starts.max()), 1 + coordinates), "planes")
         gates, inner = np.diff(plane_starts), exits[:, 0] != NO_EXIT
         require(((gates >= inner) & (gates <= 1 + inner)).all(), "planes")
         used = np.arange(MAX_EXITS) < np.where(inner, gates + 1, 0)[:, None]

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+lazy from scipy.special import chdtri  # scoring processes never load SciPy
+
 from stolp_core.methods.trees.growth import Grown
 from stolp_core.methods.trees.nodes import Node
 
@@ -13,8 +15,6 @@ def prune(grown: Sequence[Grown], level: float) -> list[Node]:
     chi-square quantile(1 - level) with max(branch's freedom - node's freedom, 0) + K - 1 degrees of freedom.
     A branch's freedom is that of its leaves and its dividing planes. This is a heuristic, not an exact test.
     """
-    from scipy.special import chdtri  # scoring processes never load SciPy
-
     below = [(node.score.loss, node.score.freedom, 1) for node in grown]
     figures = [{"rows": node.weight, "share": node.subject_weight / node.weight} for node in grown]
     stays = [False] * len(grown)

@@ -129,7 +129,7 @@ def _sheet(model: Model, cells: Matrix) -> tuple[list[Json], Matrix, Json]:
 def _pillar_marks(pillars: Pillars, places: Matrix, groups: Indices) -> list[Json]:
     """Each is larger the more rows it holds, and leads to its profile."""
     few = len(places) <= MOST_NUMBERED
-    sizes = (10 if few else 4) + 9 * np.sqrt(pillars.members / max(pillars.members.max(), 1))
+    sizes = (10 if few else 4) + 9 * np.sqrt(pillars.members / pillars.members.max(initial=1))
     traces = []
     for group in np.unique(groups).tolist():
         own = np.flatnonzero(groups == group)
