@@ -77,7 +77,8 @@ class Database:
             return None
         try:
             if self._impatient is None:
-                self._impatient = sqlite3.connect(self.engine.url.database or "", 0, check_same_thread=False)
+                file = self.engine.url.database or ""
+                self._impatient = sqlite3.connect(file, timeout=0, check_same_thread=False)
             return self._impatient.execute(query).fetchone()
         except sqlite3.Error:
             return None
