@@ -70,12 +70,14 @@ def test_with_the_database_elsewhere_a_full_disk_costs_only_log_lines(tmp_path, 
             server.http.post(f"{MODEL}/import", content=model_file).raise_for_status()
             for _ in range(30):  # to the end of the log's last block
                 server.http.post(f"{MODEL}/predict", json=[APPLICANT]).raise_for_status()
+            counted = 'stolp_predictions_total{model="loans"} 30.0'
+            until(lambda: counted in server.http.get("/metrics").text)  # a reply leaves before it is counted
             for process in processes:
                 process.kill()
             until(lambda: all(map(has_ended, processes)))
             server.web_workers()
             assert server.train("trained", dataset=server.upload(LOANS), **ROLES) == 1
-            assert 'stolp_predictions_total{model="loans"} 30.0' in server.http.get("/metrics").text
+            assert counted in server.http.get("/metrics").text
         server.wait_for(server.http.get("/v1/models").headers["X-Request-Id"])
 
 
