@@ -80,8 +80,11 @@ def subroutine[Function: Callable[..., Any]](function: Function, **options: bool
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
-    """A subroutine that costs less than a call to it would."""
-    return subroutine(function, forceinline=True)
+    """A subroutine that costs less than a call to it would. It may neither make nor return an array.
+
+    It counts no references: numba cannot always prune the counting, which can double the time of a loop.
+    """
+    return subroutine(function, forceinline=True, _nrt=False)
 
 
 def fitting_kernel[Function: Callable[..., Any]](function: Function) -> Function:
