@@ -37,7 +37,7 @@ def logistic(training, test):
 
 
 def scorecard(training, test):
-    python = environments.install("optbinning", "3.14", "optbinning==1.*") / "python"
+    python = environments.install("optbinning", "3.14", "optbinning==1.*", "pyarrow") / "python"
     texts = _texts(training)
     seen, unseen = (case.features.astype(dict.fromkeys(texts, object)) for case in (training, test))
     with NamedTemporaryFile() as temporary:
