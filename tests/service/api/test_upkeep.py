@@ -18,9 +18,10 @@ def test_no_core_is_spare_while_processes_of_normal_priority_keep_each_one_busy(
     if (os.nice(0) > 0 and os.geteuid()) or len(os.sched_getaffinity(0)) < os.cpu_count():
         pytest.skip("these tests cannot keep the whole machine busy")
     with ExitStack() as stack:
-        for _ in range(2 * os.cpu_count()):
+        # Linux shares the cores among sessions, whatever their priority, and another test's may hold a fit.
+        for _ in range(4 * os.cpu_count()):
             spinner = stack.enter_context(
-                subprocess.Popen([sys.executable, "-c", SPIN], stdout=subprocess.PIPE)
+                subprocess.Popen([sys.executable, "-c", SPIN], stdout=subprocess.PIPE, start_new_session=True)
             )
             stack.callback(spinner.kill)
             spinner.stdout.readline()
